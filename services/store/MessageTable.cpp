@@ -1,10 +1,6 @@
 #include "services/store/MessageTable.h"
 
-#include "services/queue/Codec.h"
-
-#include <Poco/ByteOrder.h>
-
-#include <cstring>
+#include "services/store/RowFormat.h"
 
 namespace waybill {
 namespace {
@@ -17,92 +13,12 @@ std::int64_t keyOf(LaneId lane, Sequence sequence) {
     return static_cast<std::int64_t>(std::uint64_t{lane} << sequenceBits | std::min(sequence, lastSequence));
 }
 
-/// Ends a header. It covers the sequence too, which is stored in the key.
-Poco::UInt64 sealOf(std::string_view fields, Sequence sequence) {
-    return Poco::ByteOrder::toLittleEndian(Poco::UInt64{checksumOf(fields) ^ sequence});
-}
-
-[[noreturn]] void damaged(const char* part, LaneId lane, Sequence sequence) {
-    throw StoreError(std::string("the store is damaged: the ") + part + " of message " +
-                     std::to_string(sequence) + " in lane " + std::to_string(lane) +
-                     " does not match its checksum");
-}
-
-/// Stands in for a body that fails its checksum. Nobody can read it, but its message can fail, move and be
-/// removed.
-class DamagedBody : public BodyFile {
-public:
-    explicit DamagedBody(Body found) : stored(std::move(found)) {}
-
-    std::uint64_t id() const override { return 0; }
-    std::unique_ptr<Reader> open() const override {
-        throw StoreError("the stored body does not match its checksum");
-    }
-
-    const Body stored;
-};
-
-std::string_view bytesInRow(const Body& body) {
-    const auto* damagedBody = dynamic_cast<const DamagedBody*>(body.file().get());
-    return (damagedBody ? damagedBody->stored : body).bytes();
-}
-
-/// What a header says about its body.
-struct BodyReference {
-    std::uint64_t size;
-    std::uint64_t checksum;
-    /// 0 if the body is in the row.
-    std::uint64_t file;
-};
-
-BodyReference decode(std::string_view header, LaneId lane, Sequence sequence, Message& message) {
-    Poco::UInt64 seal = 0;
-    if (header.size() < sizeof seal)
-        damaged("header", lane, sequence);
-    const auto fields = header.substr(0, header.size() - sizeof seal);
-    std::memcpy(&seal, header.data() + fields.size(), sizeof seal);
-    if (seal != sealOf(fields, sequence))
-        damaged("header", lane, sequence);
-
-    Decoder in(fields);
-    in.envelope(message);
-    const BodyReference body{in.number(), in.number(), in.number()};
-    message.sequence = sequence;
-    message.stamp = sequence - in.number();
-    message.epoch = in.number();
-    message.dueAt = in.time();
-    message.expiresAt = in.time();
-    message.ownLifetime = in.number() != 0;
-    message.attempts = static_cast<std::uint32_t>(in.number());
-    message.failures = static_cast<std::uint32_t>(in.number());
-    message.retryAt = in.time();
-    message.lastError = in.text();
-    message.deadLetter = nullptr;
-    if (in.number() != 0)
-        message.deadLetter =
-            std::make_shared<DeadLetter>(DeadLetter{std::string(in.text()), in.address(), in.time()});
-    return body;
-}
-
 } // namespace
 
 const std::string& MessageTable::encode(const Message& message) {
     _header.clear();
-    Encoder out(_header);
-    const Body& body = message.body;
-    out.envelope(message)
-        .number(body.size())
-        .number(body.checksum())
-        .number(body.file() ? body.file()->id() : 0);
-    out.number(message.sequence - message.stamp).number(message.epoch);
-    out.time(message.dueAt).time(message.expiresAt).number(message.ownLifetime);
-    out.number(message.attempts).number(message.failures).time(message.retryAt).text(message.lastError);
-    out.number(message.deadLetter != nullptr);
-    if (const auto& dead = message.deadLetter)
-        out.text(dead->reason).address(dead->address).time(dead->time);
-
-    const auto seal = sealOf(_header, message.sequence);
-    return _header.append(reinterpret_cast<const char*>(&seal), sizeof seal);
+    appendHeader(_header, message);
+    return _header;
 }
 
 void MessageTable::insert(const Row& row) {
@@ -110,7 +26,7 @@ void MessageTable::insert(const Row& row) {
     if (message.sequence >= lastSequence)
         throw StoreError("lane " + std::to_string(row.lane) + " has used up its sequences");
     _database.run("INSERT INTO messages VALUES (?, ?, ?)", keyOf(row.lane, message.sequence), encode(message),
-                  bytesInRow(message.body));
+                  storedBytesOf(message.body));
     if (row.timer != 0)
         _database.run("INSERT INTO timers VALUES (?, ?, ?)", row.timer, row.lane, message.sequence);
     if (message.stamp != message.sequence)
@@ -153,13 +69,11 @@ bool MessageTable::visit(LaneId lane, Sequence after, Sequence through, const Vi
         }
         // A column in the query above would be read for every row, wanted or not.
         auto stored = _database.query("SELECT body FROM messages WHERE key = ?", rows.number(0));
-        message->body = Body(std::string(stored.next() ? stored.blob(0) : std::string_view()));
-        if (message->body.checksum() != body.checksum)
-            message->body = Body(std::make_shared<DamagedBody>(message->body), body.size, body.checksum);
+        message->body = bodyFrom(std::string(stored.next() ? stored.blob(0) : std::string_view()), body);
         return message;
     };
     while (rows.next()) {
-        body = decode(rows.blob(1), lane, rows.count(0) & lastSequence, header);
+        body = readHeader(rows.blob(1), lane, rows.count(0) & lastSequence, header);
         if (!visitor(header, load))
             return false;
     }
@@ -205,7 +119,7 @@ TimerPage MessageTable::timers(const TimerKey& after, Millis now) {
         }
         auto message = at(key.lane, key.sequence);
         if (!message)
-            damaged("timer", key.lane, key.sequence);
+            throw StoreError("the store is damaged: a timer has no message");
         bytes += message->footprint();
         page.rows.push_back({key.lane, std::move(message), key.at});
     }

@@ -1,11 +1,11 @@
 #include "services/store/SqliteStore.h"
 
-#include "services/queue/Codec.h"
 #include "services/store/Backup.h"
 #include "services/store/DirectLog.h"
 #include "services/store/File.h"
 #include "services/store/HistoryTable.h"
 #include "services/store/NoWaiting.h"
+#include "services/store/RowFormat.h"
 #include "services/store/Scanner.h"
 
 #include <fcntl.h>
@@ -22,26 +22,6 @@ constexpr std::int64_t sparePages = 64;
 constexpr std::int64_t sparePagesWhenBusy = 4096;
 constexpr int recordsPerSlice = 512;
 
-std::string encode(const std::vector<Handover>& handovers) {
-    std::string bytes;
-    Encoder out(bytes);
-    for (const auto& handover : handovers) {
-        out.text(handover.peer.server).number(handover.peer.store).number(handover.claimedThrough);
-        out.number(handover.acknowledged.epoch).number(handover.acknowledged.sequence).text(handover.link);
-    }
-    return bytes;
-}
-
-std::vector<Handover> decodeHandovers(std::string_view bytes) {
-    std::vector<Handover> handovers;
-    for (Decoder in(bytes); !in.atEnd();)
-        handovers.push_back({{std::string(in.text()), in.number()},
-                             in.number(),
-                             {in.number(), in.number()},
-                             std::string(in.text())});
-    return handovers;
-}
-
 std::vector<LaneState> readLanes(Database& database) {
     std::vector<LaneState> lanes;
     for (auto rows = database.query("SELECT * FROM lanes"); rows.next();) {
@@ -50,7 +30,7 @@ std::vector<LaneState> readLanes(Database& database) {
                          static_cast<int>(rows.number(4)),
                          {rows.count(5), rows.count(6)},
                          rows.count(7),
-                         decodeHandovers(rows.blob(8))});
+                         handoversFrom(rows.blob(8))});
     }
     return lanes;
 }
@@ -166,7 +146,7 @@ private:
         for (const auto& lane : batch.lanes) {
             _database.run("REPLACE INTO lanes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", lane.id, lane.queue.link,
                           lane.queue.address.server, lane.queue.address.queue, lane.slot, lane.usage.messages,
-                          lane.usage.bytes, lane.lastSequence, encode(lane.handovers));
+                          lane.usage.bytes, lane.lastSequence, bytesOf(lane.handovers));
         }
         for (const auto& [key, value, keepUntil] : batch.records) {
             if (value.empty())
