@@ -4,6 +4,7 @@ project(Waybill VERSION 0.1.0 DESCRIPTION "Store-and-forward message broker" LAN
 option(WAYBILL_TESTS "Build the tests and the benchmark" ON)
 option(WAYBILL_JEMALLOC "Allocate with jemalloc; turn it off for sanitizers" ON)
 option(WAYBILL_STRICT "Treat compiler warnings as errors" OFF)
+option(WAYBILL_FUZZ "Link the libFuzzer targets; the preset fuzz has the compiler and flags" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

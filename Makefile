@@ -1,9 +1,9 @@
-# A thin door to the CMake presets. PRESET=strict turns warnings into errors.
+# A thin door to the CMake presets. PRESET=strict turns warnings into errors; asan and tsan add sanitizers.
 PRESET ?= default
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset $(PRESET) --parallel $(JOBS)
 
-.PHONY: program run test clients browser lint format reference bench configure clean
+.PHONY: program run test clients browser fuzz lint format reference bench configure clean
 
 program: configure
 	$(BUILD) --target waybill
@@ -22,6 +22,13 @@ clients: program
 browser: program
 	@cmake/install-packages browser node
 	cd tests/browser && npm ci --no-audit --no-fund && node --test --test-concurrency=1 $(ARGS)
+
+fuzz: override PRESET = fuzz
+fuzz:
+	@cmake/install-packages build fuzz
+	cmake --preset $(PRESET) --log-level=WARNING
+	$(BUILD)
+	tests/fuzz/run $(ARGS)
 
 lint: PRESET = strict
 lint: configure
@@ -49,4 +56,4 @@ configure:
 	cmake --preset $(PRESET) --log-level=WARNING
 
 clean:
-	rm -rf build
+	rm -rf build build-*

@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-    { ignores: ['build/'] },
+    { ignores: ['build/', 'build-*/'] },
     js.configs.recommended,
     { files: ['services/**'], languageOptions: { globals: globals.browser } },
     { files: ['tests/**'], languageOptions: { globals: globals.node } },

@@ -245,14 +245,21 @@ std::string withoutPasswords(const std::string& text) {
     std::size_t copied = 0;
     for (std::size_t open = upper.find('('); open != npos;
          open = upper.find('(', std::max(open + 1, copied))) {
-        const std::string_view before = trimBlanks(std::string_view(upper).substr(0, open));
+        const std::string_view before = std::string_view(upper).substr(
+            0, open == 0 ? 0 : upper.find_last_not_of(separators, open - 1) + 1);
         if (!before.ends_with("PASSWORD") && !before.ends_with("PWD") && !before.ends_with("SSLCRYP") &&
             !before.ends_with("INITKEY") && !before.ends_with("SSLKEYP"))
             continue;
         masked.append(text, copied, open + 1 - copied).append("***");
         bool isQuoted = false;
-        for (copied = open + 1; copied < text.size() && (isQuoted || text[copied] != ')'); ++copied)
-            isQuoted = isQuoted != (text[copied] == '\'');
+        int depth = 0;
+        for (copied = open + 1; copied < text.size(); ++copied) {
+            const char letter = text[copied];
+            isQuoted = isQuoted != (letter == '\'');
+            if (!isQuoted && letter == ')' && depth-- == 0)
+                break;
+            depth += !isQuoted && letter == '(' ? 1 : 0;
+        }
     }
     return masked.append(text, copied);
 }

@@ -97,6 +97,9 @@ class SyntaxTest : public CppUnit::TestFixture {
     void masksPasswords() {
         ASSERT_IS(withoutPasswords("ALT CHL(A) password ('a)''b') LDAPPWD(c) DESCR(d) KEYRPWD('e"),
                   "ALT CHL(A) password (***) LDAPPWD(***) DESCR(d) KEYRPWD(***");
+        ASSERT_IS(withoutPasswords("ALT CHL(A) PASSWORD(a(b)c) DESCR(d)"),
+                  "ALT CHL(A) PASSWORD(***) DESCR(d)");
+        ASSERT_IS(withoutPasswords("ALT CHL(A) PASSWORD, ('a')"), "ALT CHL(A) PASSWORD, (***)");
     }
 
     void anyLayoutReadsTheSame() {
