@@ -1,7 +1,8 @@
 #include "services/store/Archive.h"
 
 #include "services/store/Database.h"
-#include "services/store/File.h"
+#include "services/store/Journal.h"
+#include "services/store/SqliteStore.h"
 
 #include <Poco/NumberFormatter.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@ namespace fs = std::filesystem;
 const std::string noteName = "waybill-backup";
 const std::string databaseName = "messages.db";
 const std::string bodiesPrefix = "bodies/";
+const std::string journalPrefix = "journal/";
 const std::string checksumsName = "checksums";
 const std::string formatLine = "format 1\n";
 
@@ -86,10 +88,11 @@ public:
         std::uint64_t size = nextMember();
         expect(_name == databaseName);
         for (unpack(size), size = nextMember(); _name != checksumsName; size = nextMember()) {
-            expect(_name.starts_with(bodiesPrefix) && _name.size() > bodiesPrefix.size() &&
-                   _name.find_first_not_of("0123456789", bodiesPrefix.size()) == std::string::npos);
+            const std::string& prefix = _name.starts_with(bodiesPrefix) ? bodiesPrefix : journalPrefix;
+            expect(_name.starts_with(prefix) && _name.size() > prefix.size() &&
+                   _name.find_first_not_of("0123456789", prefix.size()) == std::string::npos);
             unpack(size);
-            ++facts.bodyFiles;
+            facts.bodyFiles += prefix == bodiesPrefix ? 1 : 0;
         }
         if (size != _checksums.size() || take(size) != _checksums)
             refuse("is damaged: its checksums do not hold");
@@ -154,15 +157,24 @@ private:
     std::string _checksums;
 };
 
-/// Returns the number of messages.
-std::uint64_t checkStore(const fs::path& folder) {
+void checkFiles(const fs::path& folder) {
     Database database(folder / databaseName);
     if (auto verdict = database.query("PRAGMA quick_check(1)"); !verdict.next() || verdict.blob(0) != "ok")
         throw StoreError("the store in the backup is damaged: " + std::string(verdict.blob(0)));
     for (auto rows = database.query("SELECT id FROM files WHERE uses > 0"); rows.next();)
         if (const auto name = bodiesPrefix + std::to_string(rows.count(0)); !exists(folder / name))
             throw StoreError("the backup lacks " + name);
-    return database.number("SELECT sum(messages) FROM lanes");
+    for (auto rows = database.query("SELECT id FROM segments WHERE used > 0"); rows.next();)
+        if (const auto name = JournalName{journalPrefix}.pathOf(rows.count(0)); !exists(folder / name))
+            throw StoreError("the backup lacks " + name.string());
+}
+
+/// Opening the store also takes the end of its journal into its database.
+std::uint64_t countMessages(const fs::path& folder) {
+    std::uint64_t messages = 0;
+    for (const auto& lane : openSqliteStore(folder)->lanes())
+        messages += lane.usage.messages;
+    return messages;
 }
 
 } // namespace
@@ -221,10 +233,9 @@ ArchiveStream::ArchiveStream(std::shared_ptr<const StoreCopy> copy, const std::s
     const std::string text = formatLine + note + '\n';
     members.push_back({noteName, text.size(), {}, text});
     members.push_back({databaseName, fs::file_size(copy->database), copy->database});
-    for (const auto& body : copy->bodies) {
-        const std::string id = std::to_string(body->id());
-        members.push_back({bodiesPrefix + id, fs::file_size(copy->folder / id), copy->folder / id});
-    }
+    for (const auto& [name, size] : copy->files)
+        members.push_back(
+            {name, std::min(size, fs::file_size(copy->directory / name)), copy->directory / name});
     std::uint64_t listed = 0;
     for (const auto& member : members)
         listed += checksumLine(member.name, 0).size();
@@ -256,8 +267,8 @@ ArchiveFacts verifyArchive(const fs::path& archive, const ArchiveProgress& progr
 
 ArchiveFacts restoreArchive(const fs::path& archive, const fs::path& directory, bool replace,
                             const ArchiveProgress& progress) {
-    std::vector<std::string> present{databaseName, databaseName + "-wal", "bodies", "incoming",
-                                     "consumer-calls"};
+    std::vector<std::string> present{databaseName, databaseName + "-wal", "journal", "bodies",
+                                     "incoming",   "consumer-calls"};
     std::erase_if(present, [&](const std::string& name) { return !exists(directory / name); });
     if (!present.empty() && !replace)
         throw StoreError(directory.string() +
@@ -266,11 +277,14 @@ ArchiveFacts restoreArchive(const fs::path& archive, const fs::path& directory, 
     const fs::path staging = directory / "restoring";
     remove_all(staging);
     create_directories(staging / "bodies");
+    create_directories(staging / "journal");
     ArchiveFacts facts;
     try {
         facts = Unpacker(archive, staging, progress).run();
-        facts.messages = checkStore(staging);
+        checkFiles(staging);
+        facts.messages = countMessages(staging);
         File::syncDirectory(staging / "bodies");
+        File::syncDirectory(staging / "journal");
     } catch (...) {
         remove_all(staging);
         throw;
@@ -285,7 +299,7 @@ ArchiveFacts restoreArchive(const fs::path& archive, const fs::path& directory, 
             rename(directory / name, facts.setAside / name);
         File::syncDirectory(facts.setAside);
     }
-    for (const std::string& name : {std::string("bodies"), databaseName}) {
+    for (const std::string& name : {std::string("journal"), std::string("bodies"), databaseName}) {
         rename(staging / name, directory / name);
         File::syncDirectory(directory);
     }

@@ -2,8 +2,8 @@
 
 #include "services/store/Backup.h"
 
-/// A backup as a file: a tar archive of `waybill-backup` (a note on it), `messages.db`, `bodies/` and last
-/// `checksums`. All of this blocks, and throws std::runtime_error with the cause.
+/// A backup as a file: a tar archive of `waybill-backup` (a note on it), `messages.db`, `bodies/`, `journal/`
+/// and last `checksums`. All of this blocks, and throws std::runtime_error with the cause.
 namespace waybill {
 
 /// Gives the archive of a copy, piece by piece.

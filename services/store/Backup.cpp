@@ -1,7 +1,6 @@
 #include "services/store/Backup.h"
 
-#include "services/store/BodyFiles.h"
-#include "services/store/File.h"
+#include "services/store/Catalogue.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -17,9 +16,9 @@ using Steady = std::chrono::steady_clock;
 
 constexpr const char* copyName = "backup.db";
 /// A busy store copies a page for each such stretch since the last step, within the bounds.
-constexpr std::chrono::microseconds timePerPage{150};
-constexpr std::int64_t fewestPages = 2;
-constexpr std::int64_t mostPages = 64;
+constexpr std::chrono::microseconds timePerPage{40};
+constexpr std::int64_t fewestPages = 8;
+constexpr std::int64_t mostPages = 256;
 /// Above the reserve, so that the copy never takes the room of a put.
 constexpr std::uint64_t spareBytes = 32 << 20;
 
@@ -50,9 +49,9 @@ struct Backup::Job {
     std::int64_t pages = 0;
 };
 
-Backup::Backup(const std::filesystem::path& directory, Database& database, BodyFiles& files,
+Backup::Backup(const std::filesystem::path& directory, Catalogue& catalogue, const Journal& journal,
                const DiskSpace& space)
-    : _directory(directory), _database(database), _files(files), _space(space) {
+    : _directory(directory), _catalogue(catalogue), _journal(journal), _space(space) {
     remove(directory / copyName);
 }
 
@@ -64,7 +63,7 @@ std::shared_ptr<const StoreCopy> Backup::take(const std::function<void()>& wake)
     if (!_latest.expired() || exists(_directory / copyName))
         return nullptr;
     job->copy->database = _directory / copyName;
-    job->copy->folder = _directory / "bodies";
+    job->copy->directory = _directory;
     File file(job->copy->database, O_WRONLY | O_CREAT | O_EXCL);
     _latest = job->copy;
     _job = job;
@@ -106,7 +105,11 @@ bool Backup::step(bool idle) {
 }
 
 bool Backup::advance(Job& job, bool idle) {
-    const std::int64_t pages = _database.number("PRAGMA page_count");
+    Database& database = _catalogue.database;
+    // The table must name every large body that the journal does.
+    if (_catalogue.files.isPending())
+        _catalogue.flush();
+    const std::int64_t pages = database.number("PRAGMA page_count");
     const auto remaining = job.copying ? sqlite3_backup_remaining(job.copying.get()) : pages;
     if (const auto needed = remaining * Database::pageSize + spareBytes; _space.room() < needed)
         throw StoreFull("a backup needs " + std::to_string(needed >> 20) +
@@ -118,7 +121,7 @@ bool Backup::advance(Job& job, bool idle) {
         check(opened);
         check(sqlite3_exec(target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", nullptr, nullptr,
                            nullptr));
-        job.copying.reset(sqlite3_backup_init(target, "main", _database.native(), "main"));
+        job.copying.reset(sqlite3_backup_init(target, "main", database.native(), "main"));
         check(sqlite3_errcode(target));
         job.pages = pages;
     }
@@ -132,9 +135,32 @@ bool Backup::advance(Job& job, bool idle) {
     job.lastStep = Steady::now();
     if (code != SQLITE_DONE)
         return true;
-    for (auto rows = _database.query("SELECT id FROM files WHERE uses > 0"); rows.next();)
-        job.copy->bodies.push_back(_files.handle(rows.count(0)));
+    listFiles(*job.copy);
     return false;
+}
+
+void Backup::listFiles(StoreCopy& copy) {
+    const auto add = [&](const std::filesystem::path& file, std::uint64_t size) {
+        copy.files.emplace_back(file.parent_path().filename() / file.filename(), size);
+    };
+    for (auto rows = _catalogue.database.query("SELECT id FROM files WHERE uses > 0"); rows.next();) {
+        copy.bodies.push_back(_catalogue.files.handle(rows.count(0)));
+        add("bodies/" + std::to_string(rows.count(0)), StoreCopy::whole);
+    }
+    const Segments& segments = _catalogue.segments;
+    for (auto rows = _catalogue.database.query("SELECT id FROM segments WHERE used > 0 AND id < ?",
+                                               segments.written().segment);
+         rows.next();)
+        add(segments.journal().pathOf(rows.count(0)), StoreCopy::whole);
+    const Place end = _journal.end();
+    for (auto segment = segments.written().segment; segment <= end.segment; ++segment)
+        add(segments.journal().pathOf(segment), segment == end.segment ? end.offset : StoreCopy::whole);
+    _lastSegment = end.segment;
+}
+
+std::uint64_t Backup::lastHeldSegment() {
+    const std::lock_guard lock(_mutex);
+    return _latest.expired() || _job ? 0 : _lastSegment;
 }
 
 } // namespace waybill

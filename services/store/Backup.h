@@ -7,9 +7,9 @@
 
 namespace waybill {
 
-class BodyFiles;
-class Database;
+class Catalogue;
 class DiskSpace;
+class Journal;
 
 /// The store as it was after one commit. While it exists, its files stay and no other copy begins.
 struct StoreCopy {
@@ -18,9 +18,12 @@ struct StoreCopy {
     StoreCopy& operator=(const StoreCopy&) = delete;
     ~StoreCopy();
 
+    static constexpr std::uint64_t whole = std::numeric_limits<std::uint64_t>::max();
+
+    std::filesystem::path directory;
     std::filesystem::path database;
-    /// The folder of the bodies, which are named after their ids.
-    std::filesystem::path folder;
+    /// The other files, relative to the directory, and how much of each belongs to the copy.
+    std::vector<std::pair<std::string, std::uint64_t>> files;
     std::vector<std::shared_ptr<BodyFile>> bodies;
 };
 
@@ -29,7 +32,7 @@ struct StoreCopy {
 class Backup {
 public:
     /// Removes what a crash has left.
-    Backup(const std::filesystem::path& directory, Database& database, BodyFiles& files,
+    Backup(const std::filesystem::path& directory, Catalogue& catalogue, const Journal& journal,
            const DiskSpace& space);
     ~Backup();
 
@@ -39,20 +42,24 @@ public:
 
     /// For the store's housekeeping. Returns whether there is more to do.
     bool step(bool idle);
+    /// Segments up to this one must stay; 0 if no copy needs any.
+    std::uint64_t lastHeldSegment();
 
 private:
     struct Job;
 
     bool advance(Job& job, bool idle);
+    void listFiles(StoreCopy& copy);
 
     const std::filesystem::path _directory;
-    Database& _database;
-    BodyFiles& _files;
+    Catalogue& _catalogue;
+    const Journal& _journal;
     const DiskSpace& _space;
 
     std::mutex _mutex;
     std::weak_ptr<StoreCopy> _latest;
     std::shared_ptr<Job> _job;
+    std::uint64_t _lastSegment = 0;
 };
 
 /// That of a store from openSqliteStore.

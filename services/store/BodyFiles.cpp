@@ -2,46 +2,30 @@
 
 #include "services/queue/ResumableWriter.h"
 #include "services/store/File.h"
+#include "services/store/Janitor.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 #include <charconv>
-#include <condition_variable>
-#include <map>
 #include <mutex>
 #include <random>
-#include <thread>
 #include <utility>
 
 namespace waybill {
 
-/// The folders, the handles that are out, and the thread that deletes: unlinking a big file takes long.
+/// The folders and the handles that are out. It lasts as long as any of those.
 class BodyFiles::Shelf {
 public:
     explicit Shelf(const std::filesystem::path& directory)
         : incoming(directory / "incoming"), bodies(directory / "bodies"), partial(directory / "partial") {}
 
-    ~Shelf() {
-        {
-            const std::lock_guard lock(mutex);
-            _closing = true;
-        }
-        _wakeUp.notify_one();
-        if (_janitor.joinable())
-            _janitor.join();
-    }
-
     std::filesystem::path pathOf(std::uint64_t id, bool committed) const {
         return (committed ? bodies : incoming) / std::to_string(id);
     }
 
-    /// Under the mutex.
     void discard(std::uint64_t id, bool committed) {
-        _unwanted.emplace_back(id, committed);
-        if (!_janitor.joinable())
-            _janitor = std::thread([this] { deleteUnwanted(); });
-        _wakeUp.notify_one();
+        janitor.discard(pathOf(id, committed), committed ? id : 0);
     }
 
     const std::filesystem::path incoming;
@@ -49,45 +33,7 @@ public:
     const std::filesystem::path partial;
     std::mutex mutex;
     std::map<std::uint64_t, std::weak_ptr<BodyFile>> handles;
-    /// Files that are gone for good and still have rows.
-    std::vector<std::uint64_t> deleted;
-
-private:
-    void deleteUnwanted() {
-        std::unique_lock lock(mutex);
-        for (;;) {
-            _wakeUp.wait(lock, [&] { return _closing || !_unwanted.empty(); });
-            if (_unwanted.empty())
-                return;
-            const auto unwanted = std::exchange(_unwanted, {});
-            lock.unlock();
-            const auto gone = deleteFiles(unwanted);
-            lock.lock();
-            deleted.insert(deleted.end(), gone.begin(), gone.end());
-        }
-    }
-
-    /// What cannot be deleted now keeps its row, and the next start tries again.
-    std::vector<std::uint64_t> deleteFiles(const std::vector<std::pair<std::uint64_t, bool>>& files) const {
-        std::vector<std::uint64_t> gone;
-        for (const auto& [id, committed] : files) {
-            std::error_code error;
-            remove(pathOf(id, committed), error);
-            if (committed && !error)
-                gone.push_back(id);
-        }
-        try {
-            File::syncDirectory(bodies);
-        } catch (const StoreError&) {
-            gone.clear();
-        }
-        return gone;
-    }
-
-    std::condition_variable _wakeUp;
-    std::vector<std::pair<std::uint64_t, bool>> _unwanted;
-    bool _closing = false;
-    std::thread _janitor;
+    Janitor janitor{bodies};
 };
 
 namespace {
@@ -127,7 +73,7 @@ public:
     void setUsed(bool used) {
         const std::lock_guard lock(_moving);
         _used = used;
-        if (_committed)
+        if (_committed || !used)
             return;
         std::error_code error;
         rename(_shelf->pathOf(_id, false), _shelf->pathOf(_id, true), error);
@@ -238,19 +184,28 @@ BodyFiles::BodyFiles(const std::filesystem::path& directory, Database& database,
     create_directory(_shelf->partial);
     prunePartial(_shelf->partial);
     File::syncDirectory(directory);
+}
 
-    const std::lock_guard lock(_shelf->mutex);
+void BodyFiles::recover() {
     for (const auto& entry : std::filesystem::directory_iterator(_shelf->incoming)) {
         const std::string name = entry.path().filename();
         std::uint64_t id = 0;
         std::from_chars(name.data(), name.data() + name.size(), id);
-        if (_database.number("SELECT uses FROM files WHERE id = ?", id) > 0)
+        if (isUsed(id))
             rename(entry.path(), _shelf->pathOf(id, true));
         else
             _shelf->discard(id, false);
     }
     for (auto unused = _database.query("SELECT id FROM files WHERE uses = 0"); unused.next();)
-        _shelf->discard(unused.count(0), true);
+        _perhapsUnused.insert(unused.count(0));
+    releaseUnused();
+}
+
+bool BodyFiles::isUsed(std::uint64_t id) {
+    const auto pending = _pending.find(id);
+    return _database.number("SELECT uses FROM files WHERE id = ?", id) +
+               (pending == _pending.end() ? 0 : pending->second) >
+           0;
 }
 
 std::unique_ptr<BodyWriter> BodyFiles::create() const {
@@ -263,31 +218,29 @@ std::shared_ptr<BodyFile> BodyFiles::handle(std::uint64_t id) const {
     return handleOf(_shelf, id, true);
 }
 
-BodyFiles::Uses BodyFiles::count(const Batch& batch) {
-    std::map<std::shared_ptr<BodyFile>, std::int64_t> changes;
-    for (const auto* rows : {&batch.added, &batch.removed})
-        for (const auto& row : *rows)
-            if (const auto& file = row.message->body.file(); file && file->id() != 0)
-                changes[file] += rows == &batch.added ? 1 : -1;
-
-    Uses uses;
-    for (const auto& [file, change] : changes) {
-        _database.run("INSERT INTO files VALUES (?1, ?2) ON CONFLICT DO UPDATE SET uses = uses + ?2",
-                      file->id(), change);
-        uses.emplace_back(file, _database.number("SELECT uses FROM files WHERE id = ?", file->id()));
-    }
-    return uses;
+void BodyFiles::committed(const Batch& batch) {
+    for (const auto& row : batch.added)
+        if (const auto& file = row.message->body.file(); file && file->id() != 0)
+            static_cast<Handle&>(*file).setUsed(true);
 }
 
-void BodyFiles::committed(const Uses& uses) {
-    for (const auto& [file, rows] : uses)
-        static_cast<Handle&>(*file).setUsed(rows > 0);
+void BodyFiles::write() {
+    for (const auto& [id, rows] : _pending) {
+        _database.run("INSERT INTO files VALUES (?1, ?2) ON CONFLICT DO UPDATE SET uses = uses + ?2", id,
+                      rows);
+        if (rows <= 0)
+            _perhapsUnused.insert(id);
+    }
+}
+
+void BodyFiles::releaseUnused() {
+    for (const auto id : std::exchange(_perhapsUnused, {}))
+        if (!isUsed(id))
+            static_cast<Handle&>(*handle(id)).setUsed(false);
 }
 
 void BodyFiles::forgetDeleted() {
-    std::unique_lock lock(_shelf->mutex);
-    const auto deleted = std::exchange(_shelf->deleted, {});
-    lock.unlock();
+    const auto deleted = _shelf->janitor.takeDeleted();
     if (deleted.empty())
         return;
     _database.transact([&] {

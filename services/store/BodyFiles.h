@@ -4,6 +4,9 @@
 #include "services/store/Database.h"
 #include "services/store/DiskSpace.h"
 
+#include <map>
+#include <set>
+
 namespace waybill {
 
 /// Large bodies, as files. A file is written and synced in `incoming/`, and moves to `bodies/` after
@@ -12,30 +15,40 @@ namespace waybill {
 /// in `partial/`, which a start leaves alone.
 class BodyFiles {
 public:
-    /// Finishes what a crash interrupted.
     BodyFiles(const std::filesystem::path& directory, Database& database, const DiskSpace& space);
+    /// Finishes what a crash interrupted. Call it once the journal is replayed.
+    void recover();
 
     /// Any thread.
     std::unique_ptr<BodyWriter> create() const;
     /// The file of a stored row.
     std::shared_ptr<BodyFile> handle(std::uint64_t id) const;
 
-    /// Files, with the rows that will use each.
-    using Uses = std::vector<std::pair<std::shared_ptr<BodyFile>, std::int64_t>>;
-    /// Inside the batch's transaction.
-    Uses count(const Batch& batch);
-    /// After its commit. An unused file is deleted once nobody holds it.
-    static void committed(const Uses& uses);
+    /// Keeps the files of the rows that the batch has added.
+    static void committed(const Batch& batch);
 
+    /// That many more rows use the file.
+    void note(std::uint64_t id, int rows) { _pending[id] += rows; }
+    bool isPending() const { return !_pending.empty(); }
+    /// Inside a transaction.
+    void write();
+    void forget() { _pending.clear(); }
+
+    /// A file that no row uses any more is deleted once nobody holds it.
+    void releaseUnused();
     /// Drops the rows of deleted files.
     void forgetDeleted();
 
     class Shelf;
 
 private:
+    bool isUsed(std::uint64_t id);
+
     Database& _database;
     const DiskSpace& _space;
     std::shared_ptr<Shelf> _shelf;
+    std::map<std::uint64_t, std::int64_t> _pending;
+    std::set<std::uint64_t> _perhapsUnused;
 };
 
 } // namespace waybill

@@ -1,12 +1,13 @@
 #include "services/store/Database.h"
 
 #include "services/queue/Store.h"
-#include "services/store/DirectLog.h"
+#include "services/store/File.h"
 #include "services/store/Schema.h"
 
 #include <Poco/Data/SQLite/Connector.h>
 #include <Poco/Data/SQLite/Utility.h>
 #include <Poco/Data/Session.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 
 namespace waybill {
@@ -60,7 +61,8 @@ void Query::bind(int index, std::string_view value) {
 }
 
 Database::Database(const std::filesystem::path& file) {
-    useDirectLog();
+    if (const std::filesystem::path log = file.string() + "-wal"; exists(log))
+        File(log, O_RDONLY).trustDiskOnly();
     try {
         _session = std::make_unique<Poco::Data::Session>(
             Poco::Data::SQLite::Connector().createSession(absolute(file)));
@@ -71,14 +73,14 @@ Database::Database(const std::filesystem::path& file) {
     sqlite3_busy_timeout(_handle, 2000);
     // An exclusive lock spares each commit its locking calls. Debian's build would write zeros over freed
     // pages.
-    execute(_handle, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-                     "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = " +
-                         std::to_string(keptLogBytes));
+    execute(_handle,
+            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+            "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = " +
+                std::to_string(keptLogBytes));
     // This hook replaces the automatic checkpoint, which runs inside a commit and hides its errors.
     sqlite3_wal_hook(
         _handle,
-        [](void* self, sqlite3* handle, const char*, int pages) {
-            noteCommittedFrames(handle, pages);
+        [](void* self, sqlite3*, const char*, int pages) {
             static_cast<Database*>(self)->_logPages = static_cast<std::uint64_t>(pages);
             return SQLITE_OK;
         },
@@ -107,7 +109,7 @@ void Database::migrate(const std::filesystem::path& file) {
     execute(_handle, "PRAGMA journal_mode = WAL");
 
     for (auto step = version; step < migrations.size(); ++step) {
-        transact([&] {
+        transactDurably([&] {
             execute(_handle, migrations.at(step));
             execute(_handle, "PRAGMA application_id = " + std::to_string(applicationId) +
                                  "; PRAGMA user_version = " + std::to_string(step + 1));
@@ -128,21 +130,52 @@ int Database::changes() const {
     return sqlite3_changes(_handle);
 }
 
-void Database::transact(const std::function<void()>& changes) {
-    run("BEGIN IMMEDIATE");
+void Database::writeUnlessFailed(const std::function<void()>& write) {
+    if (_failure)
+        std::rethrow_exception(_failure);
     try {
-        changes();
-        run("COMMIT");
+        write();
+    } catch (const StoreFull&) {
+        throw;
     } catch (...) {
-        // Some errors roll back by themselves.
-        if (sqlite3_get_autocommit(_handle) == 0)
-            run("ROLLBACK");
+        _failure = std::current_exception();
+        sqlite3_db_config(_handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
         throw;
     }
 }
 
+void Database::transact(const std::function<void()>& changes) {
+    writeUnlessFailed([&] {
+        run("BEGIN IMMEDIATE");
+        try {
+            changes();
+            run("COMMIT");
+        } catch (...) {
+            // Some errors roll back by themselves.
+            if (sqlite3_get_autocommit(_handle) == 0)
+                run("ROLLBACK");
+            throw;
+        }
+    });
+}
+
+void Database::transactDurably(const std::function<void()>& changes) {
+    const auto relax = [&] { execute(_handle, "PRAGMA synchronous = NORMAL"); };
+    execute(_handle, "PRAGMA synchronous = FULL");
+    try {
+        transact(changes);
+    } catch (...) {
+        relax();
+        throw;
+    }
+    relax();
+}
+
 void Database::checkpoint() {
-    check(_handle, sqlite3_wal_checkpoint_v2(_handle, nullptr, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr));
+    writeUnlessFailed([&] {
+        check(_handle,
+              sqlite3_wal_checkpoint_v2(_handle, nullptr, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr));
+    });
     _logPages = 0;
 }
 

@@ -73,8 +73,11 @@ public:
     /// The rows that the last statement changed.
     int changes() const;
 
-    /// On return the changes are synced. If anything throws, they are rolled back.
+    /// If anything throws, the changes are rolled back. Until a checkpoint, a power cut may undo the latest
+    /// transactions, each as a whole.
     void transact(const std::function<void()>& changes);
+    /// The same, and on return it is synced with all before it.
+    void transactDurably(const std::function<void()>& changes);
 
     /// What the log holds that the main file does not.
     std::uint64_t logBytes() const { return _logPages * pageSize; }
@@ -82,18 +85,21 @@ public:
 
     sqlite3* native() const { return _handle; }
 
-    static constexpr std::uint64_t pageSize = 16 * 1024;
+    static constexpr std::uint64_t pageSize = 4096;
     /// A log that has grown past this is cut back to it.
-    static constexpr std::uint64_t keptLogBytes = 16 * 1024 * 1024;
+    static constexpr std::uint64_t keptLogBytes = 8 * 1024 * 1024;
 
 private:
     void migrate(const std::filesystem::path& file);
     sqlite3_stmt* statement(const char* sql);
+    /// After any failure but a full disk, nothing more is written, since the files may not be as they seem.
+    void writeUnlessFailed(const std::function<void()>& write);
 
     std::unique_ptr<Poco::Data::Session> _session;
     sqlite3* _handle = nullptr;
     std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> _statements;
     std::uint64_t _logPages = 0;
+    std::exception_ptr _failure;
 };
 
 } // namespace waybill

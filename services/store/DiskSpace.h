@@ -14,6 +14,7 @@ public:
 
     explicit DiskSpace(const std::filesystem::path& directory);
 
+    std::uint64_t available() const;
     /// The free bytes above the reserve. Any thread.
     std::uint64_t room() const;
     void setReserve(std::uint64_t bytes) { _reserve = bytes; }
@@ -24,8 +25,6 @@ public:
     void restoreBallast();
 
 private:
-    std::uint64_t available() const;
-
     const std::filesystem::path _directory;
     const std::filesystem::path _ballast;
     std::atomic<std::uint64_t> _reserve = 0;

@@ -1,14 +1,15 @@
 #include "services/store/File.h"
 
-#include "services/queue/Store.h"
+#include "services/store/NoWaiting.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace waybill {
 
 File::File(std::filesystem::path path, int flags)
-    : _path(std::move(path)), _descriptor(::open(_path.c_str(), flags | O_CLOEXEC, 0600)) {
+    : _path(std::move(path)), _descriptor(NoWaiting::open(_path.c_str(), flags | O_CLOEXEC)) {
     if (_descriptor < 0)
         fail("open", errno);
 }
@@ -17,11 +18,19 @@ File::~File() {
     ::close(_descriptor);
 }
 
+std::string File::textOf(const char* action, int error) const {
+    return std::string("cannot ") + action + " " + _path.string() + ": " +
+           std::generic_category().message(error);
+}
+
 void File::fail(const char* action, int error) const {
-    const auto text = std::string("cannot ") + action + " " + _path.string() + ": " +
-                      std::generic_category().message(error);
+    const auto text = textOf(action, error);
     if (error == ENOSPC || error == EDQUOT)
         throw StoreFull(text);
+    if (error == EMFILE || error == ENFILE)
+        throw OutOfDescriptors(text);
+    if (error == ENOENT || (error == EIO && std::string_view(action) == "read"))
+        throw BytesMissing(text);
     throw StoreError(text);
 }
 
@@ -57,9 +66,10 @@ void File::writeBehind() {
 
 void File::read(std::uint64_t offset, std::span<char> buffer) const {
     while (!buffer.empty()) {
-        const auto got = ::pread(_descriptor, buffer.data(), buffer.size(), static_cast<off_t>(offset));
+        const auto got =
+            NoWaiting::read(_descriptor, buffer.data(), buffer.size(), static_cast<off_t>(offset));
         if (got == 0)
-            throw StoreError(_path.string() + " is shorter than its message");
+            throw BytesMissing(_path.string() + " is shorter than its message");
         if (got < 0 && errno != EINTR)
             fail("read", errno);
         if (got > 0) {
@@ -72,6 +82,40 @@ void File::read(std::uint64_t offset, std::span<char> buffer) const {
 void File::allocate(std::uint64_t size) {
     if (const int error = ::posix_fallocate(_descriptor, 0, static_cast<off_t>(size)); error != 0)
         fail("allocate", error);
+}
+
+void File::write(std::uint64_t offset, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const auto written = ::pwrite(_descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        if (written < 0 && errno != EINTR)
+            fail("write", errno);
+        if (written > 0) {
+            bytes.remove_prefix(written);
+            offset += written;
+        }
+    }
+}
+
+void File::truncate(std::uint64_t size) {
+    if (::ftruncate(_descriptor, static_cast<off_t>(size)) != 0)
+        throw StoreError(textOf("truncate", errno));
+}
+
+std::uint64_t File::size() const {
+    struct stat facts {};
+    if (::fstat(_descriptor, &facts) != 0)
+        fail("measure", errno);
+    return facts.st_size;
+}
+
+void File::syncData() {
+    if (::fdatasync(_descriptor) != 0)
+        throw StoreError(textOf("sync", errno));
+}
+
+void File::trustDiskOnly() {
+    syncData();
+    ::posix_fadvise(_descriptor, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 void File::sync() {

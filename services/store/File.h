@@ -1,11 +1,25 @@
 #pragma once
 
+#include "services/queue/Store.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string_view>
 
 namespace waybill {
+
+/// A file is not there, ends too soon, or has a sector that cannot be read.
+class BytesMissing : public StoreError {
+public:
+    using StoreError::StoreError;
+};
+
+/// A file could not be opened, and may be later.
+class OutOfDescriptors : public StoreError {
+public:
+    using StoreError::StoreError;
+};
 
 /// An open file or directory, with the calls that make writes durable. Failures throw StoreFull or
 /// StoreError.
@@ -21,11 +35,21 @@ public:
     /// Fills the whole buffer.
     void read(std::uint64_t offset, std::span<char> buffer) const;
     void allocate(std::uint64_t size);
+    void write(std::uint64_t offset, std::string_view bytes);
+    void truncate(std::uint64_t size);
+    std::uint64_t size() const;
     void sync();
+    /// Leaves the file's times out. After a failure it is unknown what the disk has, so that is never
+    /// StoreFull.
+    void syncData();
+    /// Syncs the file and drops it from memory. After a crash, or a sync that failed, memory may show more
+    /// than the disk has.
+    void trustDiskOnly();
 
     static void syncDirectory(const std::filesystem::path& directory);
 
 private:
+    std::string textOf(const char* action, int error) const;
     [[noreturn]] void fail(const char* action, int error) const;
     void writeBehind();
 

@@ -1,10 +1,13 @@
 #include "services/store/HistoryTable.h"
 
+#include <algorithm>
+
 namespace waybill {
 namespace {
 
 /// Old pieces go in slices of about this size, so that most commits need not touch the table's other end.
 constexpr std::uint64_t slice = 256 * 1024;
+constexpr std::uint64_t bytesPerRow = 32 * 1024;
 constexpr std::size_t piecesPerRead = 4096;
 constexpr std::size_t bytesPerRead = 1024 * 1024;
 
@@ -15,9 +18,20 @@ HistoryTable::HistoryTable(Database& database)
       _start(database.number("SELECT place - length(piece) FROM history ORDER BY place LIMIT 1")),
       _end(database.number("SELECT max(place) FROM history")) {}
 
-void HistoryTable::append(std::string_view piece) {
+void HistoryTable::note(std::string_view piece) {
     if (piece.empty())
         return;
+    if (_pending.empty() || _pending.back().size() >= std::min(bytesPerRow, _limit / 16))
+        _pending.emplace_back();
+    _pending.back() += piece;
+}
+
+void HistoryTable::write() {
+    for (const auto& piece : _pending)
+        append(piece);
+}
+
+void HistoryTable::append(std::string_view piece) {
     _end += piece.size();
     if (excess() != 0)
         dropOldest(piece.size() + std::min(slice, _limit / 16));
@@ -25,6 +39,8 @@ void HistoryTable::append(std::string_view piece) {
 }
 
 HistoryPlace HistoryTable::read(HistoryPlace from, const std::function<void(std::string_view)>& visit) {
+    if (from == endOfHistory)
+        std::for_each(_pending.rbegin(), _pending.rend(), visit);
     std::size_t bytes = 0;
     std::size_t pieces = 0;
     for (auto rows =

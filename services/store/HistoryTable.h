@@ -7,7 +7,7 @@
 
 namespace waybill {
 
-/// The history: a row for each commit's piece, keyed by the place at which it ends.
+/// The history: a row for the pieces of a few commits, keyed by the place at which it ends.
 class HistoryTable {
 public:
     explicit HistoryTable(Database& database);
@@ -15,14 +15,18 @@ public:
     /// Any thread.
     void setLimit(std::uint64_t bytes) { _limit = bytes; }
 
-    /// Within a transaction. It also drops old pieces, whose pages it then uses again.
-    void append(std::string_view piece);
+    void note(std::string_view piece);
+    /// Inside a transaction. It also drops old pieces, whose pages it then uses again.
+    void write();
+    void forget() { _pending.clear(); }
+
     /// As Store::history.
     HistoryPlace read(HistoryPlace from, const std::function<void(std::string_view)>& visit);
     /// Drops a slice of what a lowered limit has left over. Returns whether there is more.
     bool trim();
 
 private:
+    void append(std::string_view piece);
     std::uint64_t excess() const;
     void dropOldest(std::uint64_t bytes);
 
@@ -31,6 +35,7 @@ private:
     /// A transaction that is rolled back leaves these too high, which only makes the limit a little loose.
     HistoryPlace _start;
     HistoryPlace _end;
+    std::vector<std::string> _pending;
 };
 
 } // namespace waybill

@@ -5,6 +5,8 @@
 namespace waybill {
 namespace {
 
+using Type = RowChange::Type;
+
 constexpr int sequenceBits = 44;
 constexpr Sequence lastSequence = (Sequence{1} << sequenceBits) - 1;
 static_assert(maxLanes == std::uint64_t{1} << (64 - sequenceBits));
@@ -13,71 +15,157 @@ std::int64_t keyOf(LaneId lane, Sequence sequence) {
     return static_cast<std::int64_t>(std::uint64_t{lane} << sequenceBits | std::min(sequence, lastSequence));
 }
 
+TimerKey timerOf(const RowChange& change) {
+    return {change.timer, change.lane, change.sequence};
+}
+
 } // namespace
 
-const std::string& MessageTable::encode(const Message& message) {
-    _header.clear();
-    appendHeader(_header, message);
-    return _header;
-}
-
-void MessageTable::insert(const Row& row) {
-    const Message& message = *row.message;
-    if (message.sequence >= lastSequence)
+void MessageTable::check(const Row& row) {
+    if (row.message->sequence >= lastSequence)
         throw StoreError("lane " + std::to_string(row.lane) + " has used up its sequences");
-    _database.run("INSERT INTO messages VALUES (?, ?, ?)", keyOf(row.lane, message.sequence), encode(message),
-                  storedBytesOf(message.body));
-    if (row.timer != 0)
-        _database.run("INSERT INTO timers VALUES (?, ?, ?)", row.timer, row.lane, message.sequence);
-    if (message.stamp != message.sequence)
-        _database.run("INSERT INTO stamps VALUES (?, ?)", keyOf(row.lane, message.stamp), message.sequence);
 }
 
-void MessageTable::replace(const Row& row) {
-    _database.run("UPDATE messages SET header = ? WHERE key = ?", encode(*row.message),
-                  keyOf(row.lane, row.message->sequence));
+void MessageTable::note(const RowChange& change) {
+    const auto [entry, isNew] = _pending.try_emplace(keyOf(change.lane, change.sequence), change);
+    RowChange& pending = entry->second;
+    if (change.type == Type::Add) {
+        if (change.timer != 0)
+            _timers.insert(timerOf(change));
+        if (change.stamp != change.sequence)
+            _stamps[keyOf(change.lane, change.stamp)] = change.sequence;
+    } else if (change.type == Type::Replace) {
+        pending.row.header = change.row.header;
+    } else if (pending.type == Type::Add) {
+        _timers.erase(timerOf(pending));
+        _stamps.erase(keyOf(pending.lane, pending.stamp));
+        _pending.erase(entry);
+    } else if (!isNew) {
+        pending = change;
+    }
 }
 
-void MessageTable::remove(const Row& row, bool drained) {
-    const Message& message = *row.message;
-    if (!drained)
-        _database.run("DELETE FROM messages WHERE key = ?", keyOf(row.lane, message.sequence));
-    if (row.timer != 0)
-        _database.run("DELETE FROM timers WHERE at = ? AND lane = ? AND sequence = ?", row.timer, row.lane,
-                      message.sequence);
-    if (message.stamp != message.sequence)
-        _database.run("DELETE FROM stamps WHERE key = ?", keyOf(row.lane, message.stamp));
+void MessageTable::write() {
+    Segments::Uses uses;
+    for (auto entry = _pending.cbegin(); entry != _pending.cend();) {
+        const auto& [key, change] = *entry;
+        if (change.type == Type::Remove) {
+            entry = deleteRun(entry, uses);
+            continue;
+        }
+        const StoredRow& row = change.row;
+        if (change.type == Type::Replace) {
+            _database.run("UPDATE messages SET header = ? WHERE key = ?", row.header, key);
+        } else {
+            _database.run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)", key, row.place.segment,
+                          row.place.offset, row.size, row.header, row.bytes);
+            uses[row.place.segment] += static_cast<std::int64_t>(row.size);
+        }
+        ++entry;
+    }
+    // A stamp may leave a lane and come back to it with a later sequence, so these go in the order of keys.
+    for (const auto& entry : _pending)
+        writeTimerAndStamp(entry.second);
+    _segments.count(uses);
 }
 
-std::size_t MessageTable::erase(LaneId lane, Sequence through, std::size_t limit) {
-    _database.run("DELETE FROM messages WHERE key IN (SELECT key FROM messages WHERE key > ? AND key <= ? "
-                  "ORDER BY key LIMIT ?)",
-                  keyOf(lane, 0), keyOf(lane, through), limit);
-    return _database.changes();
+MessageTable::Pending::const_iterator MessageTable::deleteRun(Pending::const_iterator first,
+                                                              Segments::Uses& uses) {
+    auto end = first;
+    for (auto rows = _database.query("SELECT key, segment, size FROM messages WHERE key >= ?", first->first);
+         end != _pending.end() && end->second.type == Type::Remove && rows.next() &&
+         rows.number(0) == end->first;
+         ++end)
+        uses[rows.count(1)] -= rows.number(2);
+    if (end == first)
+        return ++end;
+    _database.run("DELETE FROM messages WHERE key BETWEEN ? AND ?", first->first, std::prev(end)->first);
+    return end;
+}
+
+void MessageTable::writeTimerAndStamp(const RowChange& change) {
+    if (change.type == Type::Replace)
+        return;
+    const bool adds = change.type == Type::Add;
+    if (change.timer != 0)
+        _database.run(adds ? "INSERT INTO timers VALUES (?, ?, ?)"
+                           : "DELETE FROM timers WHERE at = ? AND lane = ? AND sequence = ?",
+                      change.timer, change.lane, change.sequence);
+    if (change.stamp != change.sequence)
+        _database.run(adds ? "REPLACE INTO stamps VALUES (?, ?)"
+                           : "DELETE FROM stamps WHERE key = ? AND sequence = ?",
+                      keyOf(change.lane, change.stamp), change.sequence);
+}
+
+void MessageTable::forget() {
+    _pending.clear();
+    _timers.clear();
+    _stamps.clear();
+}
+
+std::uint64_t MessageTable::moveBodyIntoRow(LaneId lane, Sequence sequence, std::uint64_t segment) {
+    const Key key = keyOf(lane, sequence);
+    std::uint64_t size = 0;
+    std::string bytes;
+    if (auto row =
+            _database.query("SELECT offset, size FROM messages WHERE key = ? AND segment = ?", key, segment);
+        row.next())
+        bytes = _segments.read({segment, row.count(0)}, size = row.count(1));
+    if (size != 0)
+        _database.run("UPDATE messages SET segment = 0, offset = 0, size = 0, body = ? WHERE key = ?", bytes,
+                      key);
+    return size;
+}
+
+template <typename Action>
+bool MessageTable::forRows(LaneId lane, Sequence after, Sequence through, const Action& action) {
+    const Key from = keyOf(lane, after);
+    const Key to = keyOf(lane, through);
+    auto change = _pending.upper_bound(from);
+    auto rows = _database.query(
+        "SELECT key, segment, offset, size, header FROM messages WHERE key > ? AND key <= ? ORDER BY key",
+        from, to);
+    while (rows.next()) {
+        const Key key = rows.number(0);
+        StoredRow row{rows.blob(4), {rows.count(1), rows.count(2)}, rows.count(3)};
+        while (change != _pending.end() && change->first < key)
+            ++change;
+        if (change != _pending.end() && change->first == key) {
+            if (change->second.type == Type::Remove)
+                continue;
+            row.header = change->second.row.header;
+        }
+        if (!action(key, row, true))
+            return false;
+    }
+    // Sequences rise, so these come after all that the table has of the lane.
+    for (; change != _pending.end() && change->first <= to; ++change)
+        if (change->second.type == Type::Add && !action(change->first, change->second.row, false))
+            return false;
+    return true;
 }
 
 bool MessageTable::visit(LaneId lane, Sequence after, Sequence through, const Visitor& visitor) {
-    auto rows = _database.query("SELECT key, header FROM messages WHERE key > ? AND key <= ? ORDER BY key",
-                                keyOf(lane, std::max(after, _drained.endOf(lane))), keyOf(lane, through));
     Message header;
-    BodyReference body{};
-    const std::function load = [&]() -> MessagePtr {
-        auto message = std::make_shared<Message>(header);
-        if (body.file != 0) {
-            message->body = Body(_files.handle(body.file), body.size, body.checksum);
+    return forRows(lane, after, through, [&](Key key, const StoredRow& row, bool isInTable) {
+        const BodyReference body = readHeader(row.header, lane, key & lastSequence, header);
+        const auto load = [&]() -> MessagePtr {
+            auto message = std::make_shared<Message>(header);
+            if (body.file != 0) {
+                message->body = Body(_files.handle(body.file), body.size, body.checksum);
+            } else if (row.place.segment != 0) {
+                message->body = bodyFrom(_segments.read(row.place, row.size), body);
+            } else if (isInTable) {
+                // A column in the query of the rows would be read for each of them, wanted or not.
+                auto stored = _database.query("SELECT body FROM messages WHERE key = ?", key);
+                message->body = bodyFrom(std::string(stored.next() ? stored.blob(0) : ""), body);
+            } else {
+                message->body = bodyFrom(std::string(row.bytes), body);
+            }
             return message;
-        }
-        // A column in the query above would be read for every row, wanted or not.
-        auto stored = _database.query("SELECT body FROM messages WHERE key = ?", rows.number(0));
-        message->body = bodyFrom(std::string(stored.next() ? stored.blob(0) : std::string_view()), body);
-        return message;
-    };
-    while (rows.next()) {
-        body = readHeader(rows.blob(1), lane, rows.count(0) & lastSequence, header);
-        if (!visitor(header, load))
-            return false;
-    }
-    return true;
+        };
+        return visitor(header, std::cref(load));
+    });
 }
 
 MessagePtr MessageTable::at(LaneId lane, Sequence sequence) {
@@ -92,38 +180,50 @@ MessagePtr MessageTable::at(LaneId lane, Sequence sequence) {
 MessagePtr MessageTable::withStamp(LaneId lane, Sequence stamp) {
     if (auto message = at(lane, stamp); message && message->stamp == stamp)
         return message;
+    if (const auto pending = _stamps.find(keyOf(lane, stamp)); pending != _stamps.end())
+        return at(lane, pending->second);
     const auto moved = _database.number("SELECT sequence FROM stamps WHERE key = ?", keyOf(lane, stamp));
     return moved == 0 ? nullptr : at(lane, static_cast<Sequence>(moved));
 }
 
 std::uint64_t MessageTable::count(LaneId lane, Sequence after, Sequence through, std::uint64_t limit) {
-    return _database.number(
-        "SELECT count(*) FROM (SELECT 1 FROM messages WHERE key > ? AND key <= ? LIMIT ?)",
-        keyOf(lane, std::max(after, _drained.endOf(lane))), keyOf(lane, through), limit);
+    std::uint64_t rows = 0;
+    forRows(lane, after, through, [&](Key, const StoredRow&, bool) { return ++rows < limit; });
+    return rows;
 }
 
 TimerPage MessageTable::timers(const TimerKey& after, Millis now) {
     constexpr std::size_t maxRows = 512;
     constexpr std::size_t maxBytes = 2 * 1024 * 1024;
+    constexpr TimerKey none{never};
+
+    auto table =
+        _database.query("SELECT at, lane, sequence FROM timers WHERE (at, lane, sequence) > (?, ?, ?) "
+                        "ORDER BY at, lane, sequence",
+                        after.at, after.lane, after.sequence);
+    const auto nextInTable = [&] {
+        return table.next() ? TimerKey{table.number(0), static_cast<LaneId>(table.number(1)), table.count(2)}
+                            : none;
+    };
+    TimerKey stored = nextInTable();
+    auto pending = _timers.upper_bound(after);
 
     TimerPage page;
-    std::size_t bytes = 0;
-    auto timers = _database.query("SELECT at, lane, sequence FROM timers WHERE (at, lane, sequence) > (?, ?, "
-                                  "?) ORDER BY at, lane, sequence",
-                                  after.at, after.lane, after.sequence);
-    while (timers.next()) {
-        const TimerKey key{timers.number(0), static_cast<LaneId>(timers.number(1)), timers.count(2)};
-        if (key.at > now || page.rows.size() == maxRows || bytes > maxBytes) {
+    for (std::size_t bytes = 0;;) {
+        const bool isPending = pending != _timers.end() && *pending < stored;
+        const TimerKey key = isPending ? *pending++ : stored;
+        if (key == none || key.at > now || page.rows.size() == maxRows || bytes > maxBytes) {
             page.next = key;
-            break;
+            return page;
         }
-        auto message = at(key.lane, key.sequence);
-        if (!message)
-            throw StoreError("the store is damaged: a timer has no message");
-        bytes += message->footprint();
-        page.rows.push_back({key.lane, std::move(message), key.at});
+        if (!isPending)
+            stored = nextInTable();
+        // The removal of its row may be pending.
+        if (auto message = at(key.lane, key.sequence)) {
+            bytes += message->footprint();
+            page.rows.push_back({key.lane, std::move(message), key.at});
+        }
     }
-    return page;
 }
 
 } // namespace waybill

@@ -1,24 +1,32 @@
 #pragma once
 
 #include "services/store/BodyFiles.h"
-#include "services/store/DrainedHeads.h"
+#include "services/store/Changes.h"
+#include "services/store/Segments.h"
 
 namespace waybill {
 
 /// The rows of messages, with their timers and moved stamps. A row's key is its lane and its sequence,
-/// so each lane is one range of the table. Reads throw StoreError on a header that is damaged.
+/// so each lane is one range of the table. Reads see the pending changes too, and throw StoreError on a
+/// header that is damaged.
 class MessageTable {
 public:
-    MessageTable(Database& database, const BodyFiles& files, const DrainedHeads& drained)
-        : _database(database), _files(files), _drained(drained) {}
+    MessageTable(Database& database, const BodyFiles& files, Segments& segments)
+        : _database(database), _files(files), _segments(segments) {}
 
+    /// Throws StoreError for a row that has no key.
+    static void check(const Row& row);
+
+    /// What the change points to must last until forget(). A row that goes while it is pending is never
+    /// written.
+    void note(const RowChange& change);
+    std::size_t pending() const { return _pending.size(); }
     /// Inside a transaction.
-    void insert(const Row& row);
-    void replace(const Row& row);
-    /// A drained row stays in the table, unseen, until erase() takes it.
-    void remove(const Row& row, bool drained);
-    /// Deletes the lane's first rows up to a sequence, at most that many. Returns how many it found.
-    std::size_t erase(LaneId lane, Sequence through, std::size_t limit);
+    void write();
+    void forget();
+
+    /// Inside a transaction, with nothing pending. Returns the bytes that the row used of that segment.
+    std::uint64_t moveBodyIntoRow(LaneId lane, Sequence sequence, std::uint64_t segment);
 
     /// Null if there is none.
     MessagePtr at(LaneId lane, Sequence sequence);
@@ -34,12 +42,24 @@ public:
     TimerPage timers(const TimerKey& after, Millis now);
 
 private:
-    const std::string& encode(const Message& message);
+    using Key = std::int64_t;
+    using Pending = std::map<Key, RowChange>;
+
+    /// The same as visit(), with the rows as they are stored.
+    template <typename Action>
+    bool forRows(LaneId lane, Sequence after, Sequence through, const Action& action);
+    /// Deletes that row and the removed ones that follow it in the table. Returns the next change.
+    Pending::const_iterator deleteRun(Pending::const_iterator first, Segments::Uses& uses);
+    void writeTimerAndStamp(const RowChange& change);
 
     Database& _database;
     const BodyFiles& _files;
-    const DrainedHeads& _drained;
-    std::string _header;
+    Segments& _segments;
+
+    Pending _pending;
+    /// Of the rows that are pending as added.
+    std::set<TimerKey> _timers;
+    std::map<Key, Sequence> _stamps;
 };
 
 } // namespace waybill

@@ -1,6 +1,9 @@
 #include "services/store/NoWaiting.h"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <sqlite3.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -12,7 +15,20 @@ namespace {
 
 thread_local bool mayWait = true;
 
-ssize_t readAt(int file, void* buffer, std::size_t size, off_t offset) {
+} // namespace
+
+bool NoWaiting::applies() {
+    return !mayWait;
+}
+
+int NoWaiting::open(const char* path, int flags) {
+    if (mayWait)
+        return ::open(path, flags, 0600);
+    const open_how how{.flags = static_cast<unsigned>(flags), .resolve = RESOLVE_CACHED};
+    return static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how));
+}
+
+ssize_t NoWaiting::read(int file, void* buffer, size_t size, off_t offset) {
     if (mayWait)
         return ::pread(file, buffer, size, offset);
     const iovec piece{buffer, size};
@@ -23,8 +39,6 @@ ssize_t readAt(int file, void* buffer, std::size_t size, off_t offset) {
     return -1;
 }
 
-} // namespace
-
 bool NoWaiting::prepare() {
     static const bool replaced = [] {
         sqlite3_vfs* vfs = sqlite3_vfs_find("unix");
@@ -32,8 +46,8 @@ bool NoWaiting::prepare() {
         // A build of SQLite uses one of the two, and has a null pointer for the other.
         for (const char* name : {"pread", "pread64"})
             if (vfs->xGetSystemCall(vfs, name))
-                any = vfs->xSetSystemCall(vfs, name, reinterpret_cast<sqlite3_syscall_ptr>(readAt)) ==
-                      SQLITE_OK;
+                any = vfs->xSetSystemCall(
+                          vfs, name, reinterpret_cast<sqlite3_syscall_ptr>(&NoWaiting::read)) == SQLITE_OK;
         return any;
     }();
     return replaced;

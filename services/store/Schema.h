@@ -17,9 +17,16 @@ CREATE TABLE lanes (
     messages INTEGER NOT NULL, bytes INTEGER NOT NULL,
     last_sequence INTEGER NOT NULL, handovers BLOB NOT NULL);
 
-CREATE TABLE messages (key INTEGER PRIMARY KEY, header BLOB NOT NULL, body BLOB NOT NULL);
+CREATE TABLE journal (salt INTEGER NOT NULL, segment INTEGER NOT NULL, offset INTEGER NOT NULL);
 
-CREATE TABLE drained (lane INTEGER PRIMARY KEY, through INTEGER NOT NULL);
+CREATE TABLE segments (
+    id INTEGER PRIMARY KEY, size INTEGER NOT NULL, used INTEGER NOT NULL,
+    percent INTEGER AS ((used * 100 + size - 1) / size));
+CREATE INDEX segments_by_use ON segments (percent);
+
+CREATE TABLE messages (
+    key INTEGER PRIMARY KEY, segment INTEGER NOT NULL, offset INTEGER NOT NULL, size INTEGER NOT NULL,
+    header BLOB NOT NULL, body BLOB NOT NULL);
 
 CREATE TABLE stamps (key INTEGER PRIMARY KEY, sequence INTEGER NOT NULL);
 

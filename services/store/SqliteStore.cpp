@@ -1,11 +1,9 @@
 #include "services/store/SqliteStore.h"
 
 #include "services/store/Backup.h"
-#include "services/store/DirectLog.h"
-#include "services/store/File.h"
-#include "services/store/HistoryTable.h"
+#include "services/store/Catalogue.h"
+#include "services/store/Compactor.h"
 #include "services/store/NoWaiting.h"
-#include "services/store/RowFormat.h"
 #include "services/store/Scanner.h"
 
 #include <fcntl.h>
@@ -15,31 +13,26 @@
 namespace waybill {
 namespace {
 
-/// Leaves room in the direct part of the log for the commit that passes it.
-constexpr std::uint64_t checkpointBytes = directLogBytes - 2 * 1024 * 1024;
+/// A longer body stays in the journal, so that it is written once.
+constexpr std::size_t longestInRow = 256;
+constexpr std::uint64_t checkpointBytes = 2 * 1024 * 1024;
+/// In percent. Housekeeping catches up when that is due, and a commit only if housekeeping has not.
+constexpr std::size_t due = 100;
+constexpr std::size_t overdue = 300;
 /// Free pages that an idle store keeps, and those that a busy one keeps at least.
-constexpr std::int64_t sparePages = 64;
-constexpr std::int64_t sparePagesWhenBusy = 4096;
-constexpr int recordsPerSlice = 512;
-
-std::vector<LaneState> readLanes(Database& database) {
-    std::vector<LaneState> lanes;
-    for (auto rows = database.query("SELECT * FROM lanes"); rows.next();) {
-        lanes.push_back({static_cast<LaneId>(rows.number(0)),
-                         {std::string(rows.blob(1)), {std::string(rows.blob(2)), std::string(rows.blob(3))}},
-                         static_cast<int>(rows.number(4)),
-                         {rows.count(5), rows.count(6)},
-                         rows.count(7),
-                         handoversFrom(rows.blob(8))});
-    }
-    return lanes;
-}
+constexpr std::int64_t sparePages = 128;
+constexpr std::int64_t sparePagesWhenBusy = 8192;
+/// A busy store does a slice of tidying for so many rows and records, or bytes.
+constexpr std::size_t changesPerTidy = 256;
+constexpr std::uint64_t bytesPerTidy = 512 * 1024;
+/// An idle store ends a segment of this size if little of it is used.
+constexpr std::uint64_t worthEnding = 512 * 1024;
 
 class SqliteStore : public Store {
 public:
     explicit SqliteStore(const std::filesystem::path& directory)
-        : _space(directory), _database(directory / "messages.db"), _files(directory, _database, _space),
-          _backup(directory, _database, _files, _space) {
+        : _space(directory), _catalogue(directory, _space), _backup(directory, _catalogue, _journal, _space) {
+        _catalogue.files.recover();
         // Space that the log already has cannot be taken by whatever else fills the disk.
         try {
             File(directory / "messages.db-wal", O_WRONLY).allocate(Database::keptLogBytes);
@@ -49,26 +42,30 @@ public:
         _space.restoreBallast();
     }
 
-    std::vector<LaneState> lanes() override { return readLanes(_database); }
+    // After a clean stop nothing is replayed, so damage cannot be taken for a commit that was cut short.
+    ~SqliteStore() override {
+        try {
+            _catalogue.flush();
+        } catch (const StoreError&) {
+            // The journal has it.
+        }
+    }
+
+    std::vector<LaneState> lanes() override { return _catalogue.lanes(); }
 
     void commit(const Batch& batch) override {
-        BodyFiles::Uses uses;
-        DrainedHeads::Ends drained;
+        for (const auto& row : batch.added)
+            MessageTable::check(row);
         try {
-            _database.transact([&] {
-                drained = _drained.note(batch, _messages);
-                write(batch, drained);
-                uses = _files.count(batch);
-            });
+            catchUp(overdue);
+            write(batch);
         } catch (const StoreFull&) {
             makeRoom();
             throw;
         }
-        BodyFiles::committed(uses);
-        _drained.committed(batch, drained);
+        BodyFiles::committed(batch);
         _index.committed(batch);
-        _removed += batch.removed.size();
-        _recordsKept += batch.records.size();
+        _changes += batch.removed.size() + batch.records.size();
     }
 
     Page scan(const Scan& scan) override {
@@ -84,103 +81,111 @@ public:
         return {{}, scan.after};
     }
 
-    TimerPage timers(const TimerKey& after, Millis now) override { return _messages.timers(after, now); }
-
-    std::string record(const RecordKey& key, Millis now) override {
-        auto rows =
-            _database.query("SELECT value FROM records WHERE kind = ? AND name = ? AND keep_until > ?",
-                            static_cast<int>(key.kind), key.name, now);
-        return rows.next() ? std::string(rows.blob(0)) : std::string();
+    TimerPage timers(const TimerKey& after, Millis now) override {
+        return _catalogue.messages.timers(after, now);
     }
 
-    std::vector<Record> records(RecordKind kind) override {
-        std::vector<Record> found;
-        for (auto rows = _database.query("SELECT name, value, keep_until FROM records WHERE kind = ?",
-                                         static_cast<int>(kind));
-             rows.next();)
-            found.push_back({{kind, std::string(rows.blob(0))}, std::string(rows.blob(1)), rows.number(2)});
-        return found;
-    }
+    std::string record(const RecordKey& key, Millis now) override { return _catalogue.record(key, now); }
+    std::vector<Record> records(RecordKind kind) override { return _catalogue.records(kind); }
 
     HistoryPlace history(HistoryPlace from, const std::function<void(std::string_view)>& visit) override {
-        return _history.read(from, visit);
+        return _catalogue.history.read(from, visit);
     }
 
     bool maintain(Millis now, bool idle) override {
-        const bool copying = _backup.step(idle);
+        bool more = false;
         try {
-            if (_database.logBytes() >= checkpointBytes) {
-                _database.checkpoint();
-                return true;
-            }
-            _space.restoreBallast();
-            const bool tidies = idle || _removed + _recordsKept >= recordsPerSlice / 2;
-            const bool rowsLeft = _drained.erase(_messages, idle || (tidies && _space.room() == 0));
-            const bool more = (tidies && tidy(now, idle && !rowsLeft)) || rowsLeft;
-            return _index.maintain(now, idle) || more || copying;
+            more = keepHouse(now, idle);
         } catch (const StoreFull&) {
             makeRoom();
-            return false;
         }
+        return _backup.step(idle) || more;
     }
 
     std::uint64_t room() override { return _space.room(); }
     void setLimits(const StoreLimits& limits) override {
         _space.setReserve(limits.reserve);
-        _history.setLimit(limits.historyBytes);
+        _catalogue.history.setLimit(limits.historyBytes);
     }
-    std::unique_ptr<BodyWriter> createBody() override { return _files.create(); }
+    std::unique_ptr<BodyWriter> createBody() override { return _catalogue.files.create(); }
 
     Backup& backup() { return _backup; }
 
 private:
-    void write(const Batch& batch, const DrainedHeads::Ends& drained) {
-        // Removals come first, so that the pages they free are used again at once.
-        for (const auto& row : batch.removed)
-            _messages.remove(row, drained.contains(row.lane));
-        for (const auto& row : batch.replaced)
-            _messages.replace(row);
-        for (const auto& row : batch.added)
-            _messages.insert(row);
-        _history.append(batch.history);
-        for (const auto& lane : batch.lanes) {
-            _database.run("REPLACE INTO lanes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", lane.id, lane.queue.link,
-                          lane.queue.address.server, lane.queue.address.queue, lane.slot, lane.usage.messages,
-                          lane.usage.bytes, lane.lastSequence, bytesOf(lane.handovers));
+    void replay(JournalEntry entry) {
+        _catalogue.take(std::move(entry));
+        try {
+            catchUp(overdue);
+        } catch (const StoreFull&) {
+            makeRoom();
         }
-        for (const auto& [key, value, keepUntil] : batch.records) {
-            if (value.empty())
-                _database.run("DELETE FROM records WHERE kind = ? AND name = ?", static_cast<int>(key.kind),
-                              key.name);
-            else
-                _database.run("REPLACE INTO records VALUES (?, ?, ?, ?)", static_cast<int>(key.kind),
-                              key.name, value, keepUntil);
+    }
+
+    void write(const Batch& batch, bool endSegment = false) {
+        auto [changes, bodies] = encode(batch, longestInRow);
+        try {
+            const auto from = _journal.end().offset;
+            JournalEntry entry = _journal.append(std::move(changes), bodies, endSegment);
+            _bytes += entry.end - from;
+            _catalogue.take(std::move(entry));
+        } catch (const StoreFull&) {
+            // SQLite's log has its space already, and uses it again and again.
+            _catalogue.commitDirectly(encode(batch, std::string::npos).changes);
         }
+    }
+
+    /// Flushes and checkpoints, if that is due by so many percent.
+    void catchUp(std::size_t percent) {
+        if (_catalogue.load() >= percent)
+            _catalogue.flush();
+        if (_database.logBytes() >= checkpointBytes * percent / 100)
+            _database.checkpoint();
+    }
+
+    bool keepHouse(Millis now, bool idle) {
+        if (idle)
+            _catalogue.flush();
+        catchUp(due);
+        _catalogue.files.releaseUnused();
+        _space.restoreBallast();
+        bool more = idle && tidy(now, true);
+        if (auto slices = std::max(_changes / changesPerTidy, _bytes / bytesPerTidy); slices != 0) {
+            _changes = _bytes = 0;
+            while (slices-- != 0 && (more = tidy(now, idle))) {
+            }
+        }
+        return _index.maintain(now, idle) || more;
     }
 
     /// Gives space back. Returns whether there is more to give.
     bool tidy(Millis now, bool idle) {
-        _removed = _recordsKept = 0;
-        _files.forgetDeleted();
-        const bool pruned = pruneRecords(now) || _history.trim();
-        return shrink(idle) || pruned;
+        _catalogue.files.forgetDeleted();
+        _catalogue.segments.deleteUnused(_backup.lastHeldSegment());
+        const bool more = _catalogue.pruneRecords(now) || _catalogue.history.trim();
+        const bool eager = idle || _space.room() == 0;
+        const bool compacts = compact(eager);
+        return shrink(eager && !compacts) || compacts || more;
     }
 
-    bool pruneRecords(Millis now) {
-        if (_database.number("SELECT 1 FROM records WHERE keep_until <= ? LIMIT 1", now) == 0)
+    bool compact(bool eager) {
+        if (const Place end = _journal.end(); eager && end.offset >= worthEnding) {
+            _catalogue.flush();
+            if (_catalogue.segments.usedBytes(end.segment) * 8 < end.offset) {
+                write({}, true);
+                return _journal.end().segment != end.segment;
+            }
+        }
+        // A segment goes only after its bodies have been written a second time.
+        if (_space.available() < Journal::segmentBytes || !_compactor.hasWork(eager))
             return false;
-        _database.transact([&] {
-            _database.run("DELETE FROM records WHERE (kind, name) IN (SELECT kind, name FROM records WHERE "
-                          "keep_until <= ? LIMIT ?)",
-                          now, recordsPerSlice);
-        });
+        _catalogue.flush();
+        _compactor.work();
         return true;
     }
 
     /// Shrinking moves what is left, so a busy store waits until that is little, or the space is needed.
-    bool shrink(bool idle) {
+    bool shrink(bool eager) {
         const auto free = _database.number("PRAGMA freelist_count");
-        const bool eager = idle || _space.room() == 0;
         if (free <= (eager ? sparePages
                            : std::max(sparePagesWhenBusy, _database.number("PRAGMA page_count") / 16 * 15))) {
             // The file gets shorter at the checkpoint.
@@ -188,7 +193,7 @@ private:
                 _database.checkpoint();
             return false;
         }
-        _database.transact([&] { _database.run("PRAGMA incremental_vacuum(64)"); });
+        _database.transact([&] { _database.run("PRAGMA incremental_vacuum(128)"); });
         return _shrunk = true;
     }
 
@@ -208,18 +213,18 @@ private:
 
     const bool _canGlance = NoWaiting::prepare();
     DiskSpace _space;
-    Database _database;
-    BodyFiles _files;
+    Catalogue _catalogue;
+    Database& _database = _catalogue.database;
+    Journal _journal{_catalogue.segments.journal(), _catalogue.segments.written(),
+                     [this](JournalEntry entry) { replay(std::move(entry)); }};
     Backup _backup;
-    DrainedHeads _drained{_database};
-    MessageTable _messages{_database, _files, _drained};
-    SelectorIndex _index{_database, _messages, readLanes(_database)};
-    Scanner _scanner{_database, _messages, _index};
-    HistoryTable _history{_database};
+    Compactor _compactor{_database, _catalogue.segments, _catalogue.messages};
+    SelectorIndex _index{_database, _catalogue.messages, _catalogue.lanes()};
+    Scanner _scanner{_database, _catalogue.messages, _index};
 
-    /// Since the last tidy().
-    std::size_t _removed = 0;
-    std::size_t _recordsKept = 0;
+    /// What the next slices of tidying make up for.
+    std::size_t _changes = 0;
+    std::uint64_t _bytes = 0;
     bool _shrunk = false;
 };
 

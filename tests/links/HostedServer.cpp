@@ -2,6 +2,7 @@
 
 #include "services/store/DiskSpace.h"
 #include "tests/support/Expect.h"
+#include "tests/support/StoreFiles.h"
 
 namespace waybill::test {
 
@@ -47,7 +48,7 @@ void HostedServer::apply() {
 
 void HostedServer::wipe() {
     stop();
-    remove(_data / "messages.db");
+    removeStore(_data);
 }
 
 link::PingResult HostedServer::ping(const std::string& name) const {

@@ -101,7 +101,6 @@ class DiskTest : public CppUnit::TestFixture {
                 204);
         }
         ASSERT_IS(client.request("GET", "/Q?first").status, 204);
-        CPPUNIT_ASSERT_LESS(std::uintmax_t{32} << 20, file_size(disk.path() / "ballast"));
         ASSERT_IS(disk.site.request("POST", "/Q/a").status, 507);
 
         remove(disk.path() / "filler");

@@ -2,6 +2,7 @@
 #include "services/queue/Codec.h"
 #include "services/queue/Limits.h"
 #include "tests/support/Expect.h"
+#include "tests/support/StoreFiles.h"
 #include "tests/unit/link/Network.h"
 
 #include <fstream>
@@ -38,10 +39,6 @@ std::string noisyBytes(std::size_t size) {
     for (std::size_t at = 0; at < size; at += 61)
         bytes[at] = static_cast<char>(random());
     return bytes;
-}
-
-void copyStore(const fs::path& from, const fs::path& to) {
-    fs::copy_file(from / "messages.db", to / "messages.db", fs::copy_options::overwrite_existing);
 }
 
 /// Of what `a` holds, `b` has all and `a` has not yet removed it, while its claim of 200 more is on disk.
@@ -369,7 +366,7 @@ class LinkTest : public CppUnit::TestFixture {
         nextBatch(a, Fate::RequestLost, [&] { b.up = false; });
         settle({&a, &b});
         b.reboot([&] {
-            fs::remove(b.folder.path() / "messages.db");
+            removeStore(b.folder.path());
             b.topology.server = "Other";
         });
         b.up = true;

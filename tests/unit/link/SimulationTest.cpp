@@ -1,4 +1,5 @@
 #include "tests/support/Expect.h"
+#include "tests/support/StoreFiles.h"
 #include "tests/unit/link/Network.h"
 
 #include <random>
@@ -82,15 +83,17 @@ private:
 
     /// Wipes it, restores its last backup, or takes one.
     void loseData(Node& node) {
-        const fs::path store = node.folder.path() / "messages.db";
-        const fs::path backup = node.folder.path() / "backup";
+        const fs::path& store = node.folder.path();
+        const fs::path backup = store / "backup";
         node.reboot([&] {
-            if (oneIn(3))
-                fs::remove(store);
-            else if (exists(backup))
-                fs::rename(backup, store);
-            else
-                fs::copy_file(store, backup);
+            if (oneIn(3)) {
+                removeStore(store);
+            } else if (exists(backup)) {
+                copyStore(backup, store);
+                remove_all(backup);
+            } else {
+                copyStore(store, backup);
+            }
         });
     }
 

@@ -1,1 +1,1 @@
-waybill_add_suite(store SOURCES StoreTest.cpp LIBRARIES waybill-test-rig)
+waybill_add_suite(store SOURCES JournalTest.cpp StoreTest.cpp LIBRARIES waybill-test-rig)

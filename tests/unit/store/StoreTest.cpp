@@ -1,4 +1,3 @@
-#include "services/store/Backfill.h"
 #include "services/store/Database.h"
 #include "services/store/SqliteStore.h"
 #include "tests/support/Expect.h"
@@ -41,20 +40,15 @@ void damage(const Scratch& folder, const fs::path& file, const std::string& text
 class StoreTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(StoreTest);
     CPPUNIT_TEST(refusesAStoreOfANewerVersionOrAnotherProgram);
-    CPPUNIT_TEST(syncsEveryCommit);
     CPPUNIT_TEST(neverDeliversADamagedHeader);
     CPPUNIT_TEST(aDamagedBodyCannotBeReadAndStopsNothingElse);
     CPPUNIT_TEST(keepsAFileUntilItsLastRowAndReaderHaveGone);
     CPPUNIT_TEST(leavesNoFileForAnUploadThatWasNotPut);
     CPPUNIT_TEST(finishesWhatACrashLeftOfFiles);
-    CPPUNIT_TEST(givesSpaceBackWhileAnOldMessageStays);
-    CPPUNIT_TEST(aDrainedHeadStaysGoneAndGivesItsSpaceBack);
     CPPUNIT_TEST(findsARareNameInADeepLaneInOneScan);
     CPPUNIT_TEST(indexesEndingsOnceAReaderHasMissedThem);
     CPPUNIT_TEST(aGlanceReadsOnlyWhatIsInMemory);
     CPPUNIT_TEST(aBurstIsIndexedOnceItEnds);
-    CPPUNIT_TEST(everyCommitIsInTheFilesWhenItReturns);
-    CPPUNIT_TEST(aCheckpointSkipsOnlyWhatTheFileHas);
     CPPUNIT_TEST(scansAgreeWithAModel);
     CPPUNIT_TEST_SUITE_END();
 
@@ -75,13 +69,6 @@ class StoreTest : public CppUnit::TestFixture {
         ASSERT_CONTAINS(errorOf([&] { openSqliteStore(folder.path()); }), "not a database");
     }
 
-    void syncsEveryCommit() {
-        const Scratch folder;
-        Database database(folder.path() / "messages.db");
-        constexpr int full = 2;
-        ASSERT_IS(database.number("PRAGMA synchronous"), full);
-    }
-
     void neverDeliversADamagedHeader() {
         Rig rig;
         rig.put(withBody("the-name", Body("body")));
@@ -95,13 +82,15 @@ class StoreTest : public CppUnit::TestFixture {
         Rig rig;
         rig.put(withBody("row", Body("in-a-row")));
         rig.put(withBody("file", rig.fileBody("in-a-file")));
+        rig.put(withBody("journal", Body(std::string(1000, ' ') + "in-a-segment")));
         rig.put("sound");
         rig.close();
+        damage(rig.folder, "journal/0000000001", "in-a-segment");
         damage(rig.folder, "messages.db", "in-a-row");
         damage(rig.folder, fs::directory_iterator(rig.folder.path() / "bodies")->path(), "file");
         rig.open();
         for (const std::string& queue :
-             {std::string("Q"), std::string("Q"), deadLetterQueue, deadLetterQueue}) {
+             std::vector<std::string>{"Q", "Q", "Q", deadLetterQueue, deadLetterQueue, deadLetterQueue}) {
             const Delivery delivery = rig.read({queue, {}, never});
             ASSERT_CONTAINS(errorOf([&] { bytesOf(delivery.message->body); }), "does not match its checksum");
             rig.settle(delivery.lease, {queue == "Q" ? Outcome::Verdict::Reject : Outcome::Verdict::Done});
@@ -155,64 +144,6 @@ class StoreTest : public CppUnit::TestFixture {
         ASSERT_EVENTUALLY(bodyFiles(rig) == 1);
     }
 
-    void givesSpaceBackWhileAnOldMessageStays() {
-        Rig rig;
-        rig.queue("Q").consumed = true;
-        rig.topology.historySize = 256 * 1024;
-        rig.configure();
-        rig.put("old");
-        const Body body(std::string(2000, 'x'));
-        rig.putMany(20'000, std::string(100, 'n'), [&](Put& put, std::size_t index) {
-            put.body = body;
-            put.idempotencyKey = std::string(200, 'k') + std::to_string(index);
-        });
-        rig.put("new");
-        rig.tidy();
-        const auto size = [&] { return fs::file_size(rig.folder.path() / "messages.db"); };
-        CPPUNIT_ASSERT_GREATER(std::uintmax_t{40'000'000}, size());
-
-        rig.read({"Q", {}, never});
-        for (std::size_t index = 0; index < 20'000; ++index)
-            rig.engine().settle(rig.takeInOrder()->lease, {});
-        rig.advance(2 * day);
-        rig.tidy();
-        CPPUNIT_ASSERT_LESS(std::uintmax_t{1'500'000}, size());
-        rig.restart();
-        ASSERT_IS(rig.names(), "old new");
-    }
-
-    void aDrainedHeadStaysGoneAndGivesItsSpaceBack() {
-        Rig rig;
-        const Body body(std::string(1000, 'x'));
-        rig.putMany(20'000, "m", [&](Put& put, std::size_t) {
-            put.body = body;
-            put.lifetime = hour;
-        });
-        const Sequence first = rig.read({"Q"}).message->stamp;
-        for (int removed = 0; removed < 15'000; removed += 100) {
-            std::vector<LeaseId> leases(100);
-            for (auto& lease : leases)
-                lease = rig.read({"Q", {}, never}).lease;
-            for (const auto lease : leases)
-                rig.engine().settle(lease, {});
-            rig.work();
-        }
-        rig.close();
-        ASSERT_IS(Database(rig.folder.path() / "messages.db").number("SELECT count(*) FROM messages"),
-                  20'000);
-        rig.open();
-        for (int round = 0; round < 2; ++round) {
-            ASSERT_IS(nameIn(rig.read({"Q"})), "m15000");
-            ASSERT_IS(nameIn(rig.read({"Q", {.stamp = first}})) + nameIn(rig.read({"Q", {.name = "m14999"}})),
-                      "[no-message][no-message]");
-            ASSERT_IS(rig.messages().size(), 5000);
-            rig.tidy();
-        }
-        CPPUNIT_ASSERT_LESS(std::uintmax_t{8'000'000}, fs::file_size(rig.folder.path() / "messages.db"));
-        rig.advance(hour);
-        ASSERT_IS(rig.status().counters.expired, 5000);
-    }
-
     void findsARareNameInADeepLaneInOneScan() {
         Rig rig;
         rig.putMany(50'000, "common",
@@ -261,7 +192,7 @@ class StoreTest : public CppUnit::TestFixture {
         char byte = 0;
         const iovec probe{&byte, 1};
         // A file system in memory never has to wait.
-        const bool mustWait = ::preadv2(file, &probe, 1, 1'000'000, RWF_NOWAIT) < 0;
+        const bool mustWait = ::preadv2(file, &probe, 1, 100'000, RWF_NOWAIT) < 0;
         ::close(file);
         ASSERT_IS(store->scan(scan).messages.size(), mustWait ? 0 : 1);
         scan.isGlance = false;
@@ -286,60 +217,6 @@ class StoreTest : public CppUnit::TestFixture {
         const auto before = rig.store.scans;
         ASSERT_IS(nameIn(rig.read({"Q", {.name = "rare"}})), "rare");
         ASSERT_IS(rig.store.scans - before, 1);
-    }
-
-    /// A copy of the files is what a crash would leave, whether a commit was within the log's direct part or
-    /// past it.
-    void everyCommitIsInTheFilesWhenItReturns() {
-        Rig rig;
-        std::mt19937 random(9);
-        for (int round = 0; round < 25; ++round) {
-            const Body body(std::string(1 + random() % 20'000, static_cast<char>('a' + round)));
-            rig.putMany(round % 8 == 7 ? 900 : 1 + random() % 60, "m",
-                        [&](Put& put, std::size_t) { put.body = body; });
-            for (auto count = rig.depth() / 2; count > 0; --count)
-                rig.engine().settle(rig.read({"Q", {}, never}).lease, {});
-            rig.work();
-
-            Rig copy;
-            copy.close();
-            for (const char* file : {"messages.db", "messages.db-wal"})
-                fs::copy_file(rig.folder.path() / file, copy.folder.path() / file,
-                              fs::copy_options::overwrite_existing);
-            copy.open();
-            copy.put("after");
-            const auto found = copy.messages();
-            ASSERT_IS(found.size(), rig.depth() + 1);
-            CPPUNIT_ASSERT(bytesOf(found.at(found.size() - 2)->body) == body.bytes());
-        }
-    }
-
-    void aCheckpointSkipsOnlyWhatTheFileHas() {
-        const Scratch folder;
-        const auto file = folder.write("pages", "");
-        const std::string earlier(100, 'e');
-        const std::string later(100, 'l');
-        const auto offer = [](Backfill& backfill, const std::string& page) {
-            for (std::int64_t offset = 0; offset < 10'000; offset += 200)
-                backfill.add(offset, page);
-            backfill.wake();
-        };
-        Backfill backfill(::open(file.c_str(), O_WRONLY));
-        offer(backfill, earlier);
-        offer(backfill, later);
-        ASSERT_EVENTUALLY(readFile(file).ends_with(later));
-        CPPUNIT_ASSERT(backfill.has(0, later) && backfill.has(9800, later));
-        // The checkpoint has written the first of these itself.
-        CPPUNIT_ASSERT(!backfill.has(200, earlier) && !backfill.has(200, later) && !backfill.has(100, later));
-        backfill.forget();
-        CPPUNIT_ASSERT(!backfill.has(400, later));
-
-        Backfill failing(::open(file.c_str(), O_RDONLY));
-        for (int round = 0; round < 200; ++round) {
-            offer(failing, later);
-            std::this_thread::yield();
-            CPPUNIT_ASSERT(!failing.has(0, later));
-        }
     }
 
     /// Whatever part of a lane the index covers at the moment, a scan finds what a plain list has.

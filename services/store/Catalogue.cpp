@@ -1,0 +1,149 @@
+#include "services/store/Catalogue.h"
+
+#include "services/store/RowFormat.h"
+
+#include <algorithm>
+
+namespace waybill {
+namespace {
+
+/// A flush holds up the next commit, for about a millisecond at these sizes.
+constexpr std::size_t rowsPerFlush = 1024;
+constexpr std::size_t bytesPerFlush = 1024 * 1024;
+constexpr int recordsPerSlice = 512;
+
+} // namespace
+
+Catalogue::Catalogue(const std::filesystem::path& directory, const DiskSpace& space)
+    : database(directory / "messages.db"), segments(directory, database), files(directory, database, space) {}
+
+void Catalogue::take(JournalEntry entry) {
+    segments.note(entry);
+    note(std::move(entry));
+}
+
+void Catalogue::note(JournalEntry entry) {
+    _entryBytes += sizeof entry + entry.changes.capacity();
+    Changes changes = changesOf(_entries.emplace_back(std::move(entry)));
+    for (const auto& row : changes.rows) {
+        messages.note(row);
+        if (row.file != 0 && row.type != RowChange::Type::Replace)
+            files.note(row.file, row.type == RowChange::Type::Add ? 1 : -1);
+    }
+    for (auto& lane : changes.lanes)
+        _lanes[lane.id] = std::move(lane);
+    for (auto& record : changes.records)
+        _records[record.key] = std::move(record);
+    history.note(changes.history);
+}
+
+std::size_t Catalogue::load() const {
+    // Disk space comes back only after a flush.
+    const std::size_t least = segments.hasEnded() || files.isPending() ? 100 : 0;
+    return std::max({least, 100 * (messages.pending() + _records.size()) / rowsPerFlush,
+                     100 * _entryBytes / bytesPerFlush});
+}
+
+void Catalogue::flush() {
+    if (_entries.empty())
+        return;
+    database.transact([&] { write(); });
+    segments.committed();
+    forget();
+}
+
+void Catalogue::commitDirectly(std::string changes) {
+    flush();
+    note({std::move(changes)});
+    try {
+        database.transactDurably([&] { write(); });
+    } catch (...) {
+        forget();
+        throw;
+    }
+    forget();
+}
+
+void Catalogue::write() {
+    segments.write();
+    messages.write();
+    files.write();
+    history.write();
+    for (const auto& [id, lane] : _lanes) {
+        database.run("REPLACE INTO lanes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id, lane.queue.link,
+                     lane.queue.address.server, lane.queue.address.queue, lane.slot, lane.usage.messages,
+                     lane.usage.bytes, lane.lastSequence, bytesOf(lane.handovers));
+    }
+    for (const auto& [key, record] : _records) {
+        if (record.value.empty())
+            database.run("DELETE FROM records WHERE kind = ? AND name = ?", static_cast<int>(key.kind),
+                         key.name);
+        else
+            database.run("REPLACE INTO records VALUES (?, ?, ?, ?)", static_cast<int>(key.kind), key.name,
+                         record.value, record.keepUntil);
+    }
+}
+
+void Catalogue::forget() {
+    messages.forget();
+    files.forget();
+    history.forget();
+    _lanes.clear();
+    _records.clear();
+    _entries.clear();
+    _entryBytes = 0;
+}
+
+std::vector<LaneState> Catalogue::lanes() {
+    std::vector<LaneState> all;
+    for (auto rows = database.query("SELECT * FROM lanes"); rows.next();) {
+        if (const auto id = static_cast<LaneId>(rows.number(0)); !_lanes.contains(id))
+            all.push_back(
+                {id,
+                 {std::string(rows.blob(1)), {std::string(rows.blob(2)), std::string(rows.blob(3))}},
+                 static_cast<int>(rows.number(4)),
+                 {rows.count(5), rows.count(6)},
+                 rows.count(7),
+                 handoversFrom(rows.blob(8))});
+    }
+    for (const auto& pending : _lanes)
+        all.push_back(pending.second);
+    std::sort(all.begin(), all.end(), [](const auto& left, const auto& right) { return left.id < right.id; });
+    return all;
+}
+
+std::string Catalogue::record(const RecordKey& key, Millis now) {
+    if (const auto pending = _records.find(key); pending != _records.end())
+        return pending->second.keepUntil > now ? pending->second.value : std::string();
+    auto rows = database.query("SELECT value FROM records WHERE kind = ? AND name = ? AND keep_until > ?",
+                               static_cast<int>(key.kind), key.name, now);
+    return rows.next() ? std::string(rows.blob(0)) : std::string();
+}
+
+std::vector<Record> Catalogue::records(RecordKind kind) {
+    std::vector<Record> found;
+    for (auto rows = database.query("SELECT name, value, keep_until FROM records WHERE kind = ?",
+                                    static_cast<int>(kind));
+         rows.next();)
+        if (RecordKey key{kind, std::string(rows.blob(0))}; !_records.contains(key))
+            found.push_back({std::move(key), std::string(rows.blob(1)), rows.number(2)});
+    for (const auto& [key, record] : _records)
+        if (key.kind == kind && !record.value.empty())
+            found.push_back(record);
+    std::sort(found.begin(), found.end(),
+              [](const Record& left, const Record& right) { return left.key < right.key; });
+    return found;
+}
+
+bool Catalogue::pruneRecords(Millis now) {
+    if (database.number("SELECT 1 FROM records WHERE keep_until <= ? LIMIT 1", now) == 0)
+        return false;
+    database.transact([&] {
+        database.run("DELETE FROM records WHERE (kind, name) IN (SELECT kind, name FROM records WHERE "
+                     "keep_until <= ? LIMIT ?)",
+                     now, recordsPerSlice);
+    });
+    return true;
+}
+
+} // namespace waybill
