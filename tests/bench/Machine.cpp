@@ -1,6 +1,5 @@
 #include "tests/bench/Machine.h"
 
-#include "tests/bench/Content.h"
 #include "tests/bench/Descriptor.h"
 #include "tests/bench/Report.h"
 #include "tests/support/Process.h"
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <map>
 #include <thread>
 
 namespace waybill::bench {
@@ -53,19 +53,36 @@ std::string describeMachine() {
            ". Load average at the start: " + load + '.';
 }
 
-Samples timeBareSyncs(std::size_t size, double seconds) {
-    const test::Scratch scratch;
-    const auto path = scratch.path() / "log";
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), "creating a file");
-    const std::string body = bodyOf(0, size);
-    Samples latencies;
-    for (const auto begin = Clock::now(); secondsSince(begin) < seconds;) {
-        const auto start = Clock::now();
-        if (write(file.get(), body.data(), size) != static_cast<ssize_t>(size) || fdatasync(file.get()) != 0)
-            throwSystemError("writing " + path.string());
-        latencies.add(secondsSince(start));
+Usage usageOf(pid_t root) {
+    std::multimap<pid_t, pid_t> children;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        const std::string name = entry.path().filename();
+        const std::string stat = std::isdigit(name.front()) ? test::readFile(entry.path() / "stat") : "";
+        // The parent follows the program's name and a letter for the state.
+        if (const std::size_t nameEnd = stat.rfind(") "); nameEnd != std::string::npos)
+            children.emplace(std::stoi(stat.substr(nameEnd + 4)), std::stoi(name));
     }
-    return latencies;
+    Usage usage;
+    for (std::vector<pid_t> left{root}; !left.empty();) {
+        const pid_t process = left.back();
+        left.pop_back();
+        for (auto [child, end] = children.equal_range(process); child != end; ++child)
+            left.push_back(child->second);
+        clockid_t clock{};
+        if (clock_getcpuclockid(process, &clock) == 0)
+            usage.cpuSeconds += secondsOn(clock);
+        double pages = 0;
+        std::ifstream("/proc/" + std::to_string(process) + "/statm") >> pages >> pages;
+        usage.residentBytes += pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+    }
+    return usage;
+}
+
+void flushDisk() {
+    const Descriptor folder(open(std::filesystem::temp_directory_path().c_str(), O_RDONLY | O_CLOEXEC),
+                            "opening the temporary folder");
+    if (syncfs(folder.get()) != 0)
+        throwSystemError("flushing the disk");
 }
 
 double timeDd(std::uint64_t mebibytes) {

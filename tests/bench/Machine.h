@@ -2,6 +2,8 @@
 
 #include "tests/bench/Samples.h"
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <string>
 
@@ -11,8 +13,21 @@ namespace waybill::bench {
 /// The processor, memory, kernel, present load, and the file system of the scratch folders.
 std::string describeMachine();
 
-/// The seconds that each append of that size took with its fdatasync.
-Samples timeBareSyncs(std::size_t size, double seconds);
+struct Usage {
+    /// In user and kernel mode, since the start.
+    double cpuSeconds = 0;
+    double residentBytes = 0;
+
+    Usage operator+(const Usage& other) const {
+        return {cpuSeconds + other.cpuSeconds, residentBytes + other.residentBytes};
+    }
+};
+
+/// Summed over that process and those below it that still run.
+Usage usageOf(pid_t root);
+
+/// Writes out what earlier measurements left in the page cache, so that the next does not pay for it.
+void flushDisk();
 
 /// The seconds that `dd conv=fsync` takes to write that much.
 double timeDd(std::uint64_t mebibytes);

@@ -1,6 +1,8 @@
 #include "tests/bench/Machine.h"
 #include "tests/bench/Report.h"
 #include "tests/bench/Scenarios.h"
+#include "tests/bench/WaybillSetup.h"
+#include "tests/bench/comparison/Rows.h"
 #include "tests/support/Scratch.h"
 
 #include <sys/resource.h>
@@ -23,10 +25,9 @@ struct Scenario {
 };
 
 constexpr std::array scenarios{
-    Scenario{"puts", runPuts, "synced puts, beside Redis"},
     Scenario{"tls", runTls, "synced puts over TLS, beside plain ones"},
-    Scenario{"rest", runRest, "puts and destructive gets over the REST API, beside AGMQ puts"},
-    Scenario{"stomp", runStomp, "pipelined STOMP sends beside Redis, and subscribers draining a backlog"},
+    Scenario{"rest", runRest, "puts and destructive gets over the REST API"},
+    Scenario{"stomp", runStomp, "STOMP subscribers draining a backlog"},
     Scenario{"console", runConsole, "synced puts with a console open, beside none"},
     Scenario{"backlog", runBacklog, "memory, restart and latency with a deep queue"},
     Scenario{"file", runFile, "a large file in and out, beside dd"},
@@ -36,8 +37,15 @@ constexpr std::array scenarios{
 };
 
 void printUsage() {
-    std::cout << "usage: waybill-bench [SCENARIO]... [OPTION]...\n\nScenarios, by default all:\n"
+    std::cout << "usage: waybill-bench [ROW | SCENARIO | all]... [OPTION]...\n\n"
+                 "Rows of the comparison with other brokers, which is the default:\n"
               << std::left;
+    for (const Row& row : comparisonRows())
+        std::cout << "  " << std::setw(14) << row.name << row.summary << '\n';
+    std::cout << "\nSystems:";
+    for (const std::string_view name : systemNames)
+        std::cout << ' ' << name;
+    std::cout << "\n\nScenarios of Waybill alone:\n";
     for (const Scenario& scenario : scenarios)
         std::cout << "  " << std::setw(14) << scenario.name << scenario.summary << '\n';
     std::cout << "\nOptions:\n"
@@ -47,10 +55,12 @@ void printUsage() {
 }
 
 std::vector<Scenario> choose(const std::vector<std::string>& names) {
-    if (names.empty())
+    if (std::find(names.begin(), names.end(), "all") != names.end())
         return {scenarios.begin(), scenarios.end()};
     std::vector<Scenario> chosen;
     for (const auto& name : names) {
+        if (!chooseRows({name}).empty())
+            continue;
         const auto found = std::find_if(scenarios.begin(), scenarios.end(),
                                         [&](const Scenario& scenario) { return scenario.name == name; });
         if (found == scenarios.end())
@@ -83,16 +93,6 @@ void removeOnInterrupt(const std::filesystem::path& folder) {
     }).detach();
 }
 
-bool passes(const Scenario& scenario, const Options& options) {
-    try {
-        scenario.run(options);
-        return true;
-    } catch (const std::exception& error) {
-        printParagraph("**" + std::string(scenario.name) + " failed:** " + error.what());
-        return false;
-    }
-}
-
 int run(const std::vector<std::string>& words) {
     const Options options = Options::parse(words);
     if (options.help) {
@@ -100,6 +100,9 @@ int run(const std::vector<std::string>& words) {
         return 0;
     }
     const auto chosen = choose(options.scenarios);
+    Comparison comparison(options);
+    if (!options.program.empty())
+        WaybillSetup::defaultProgram = options.program;
 
     const test::Scratch everything;
     setenv("TMPDIR", everything.path().c_str(), 1);
@@ -114,9 +117,9 @@ int run(const std::vector<std::string>& words) {
     printParagraph(
         "Figures are medians. Brackets hold the lowest and highest round, or the 99th percentile.");
 
-    bool passed = true;
+    bool passed = comparison.run(chooseRows(options.scenarios));
     for (const Scenario& scenario : chosen)
-        passed = passes(scenario, options) && passed;
+        passed = reportingFailure(std::string(scenario.name), [&] { scenario.run(options); }) && passed;
     return passed ? 0 : 1;
 }
 

@@ -24,10 +24,12 @@ struct Size {
 constexpr double quickSeconds = 0.3;
 constexpr std::array sizes{
     Size{"--rounds", &Options::rounds, 2, "repeats of each measurement"},
+    Size{"--sustain", &Options::sustainSeconds, 1,
+         "seconds of sustained, in as many rounds as fit in a minute", 1, 3600},
     Size{"--bytes", &Options::bodySize, 1024, "size of a message", smallestBody, largestBody},
     Size{"--samples", &Options::samples, 30, "timings of each single request in backlog and waiting"},
     Size{"--backlog", &Options::backlog, 30'000, "messages queued in backlog", 100},
-    Size{"--drain", &Options::drain, 20'000, "messages drained in consumer and route"},
+    Size{"--drain", &Options::drain, 20'000, "messages drained in hop, stomp, consumer and route"},
     Size{"--file-mib", &Options::fileMebibytes, 64, "size of the file, in MiB"},
     Size{"--waiters", &Options::waiters, 500, "waiting GETs, and idle queues"},
 };
@@ -44,12 +46,34 @@ Number toNumber(const std::string& option, const std::string& text, Number lowes
     throw std::invalid_argument(error.str());
 }
 
+const std::string& required(const std::string& option, const std::string& value) {
+    if (value.empty())
+        throw std::invalid_argument(option + " takes a value");
+    return value;
+}
+
+std::vector<std::string> splitAtCommas(const std::string& list) {
+    std::vector<std::string> words;
+    std::istringstream in(list);
+    for (std::string word; std::getline(in, word, ',');)
+        words.push_back(word);
+    return words;
+}
+
 void assign(Options& options, const std::string& name, const std::string& value) {
     const auto size = std::find_if(sizes.begin(), sizes.end(), [&](const Size& s) { return s.name == name; });
     if (size != sizes.end())
         options.*size->field = toNumber(name, value, size->lowest, size->highest);
     else if (name == "--seconds")
         options.seconds = toNumber(name, value, 0.01, 300.0);
+    else if (name == "--systems")
+        options.systems = splitAtCommas(required(name, value));
+    else if (name == "--program")
+        options.program = required(name, value);
+    else if (name == "--baseline")
+        options.baseline = required(name, value);
+    else if (name == "--chart")
+        options.chart = required(name, value);
     else
         throw std::invalid_argument("there is no option " + name);
 }
@@ -79,6 +103,10 @@ std::string Options::describe() {
     const Options defaults;
     std::ostringstream text;
     text << std::left << "  --quick       small sizes throughout; later options override them\n"
+         << "  --systems A,B those that the comparison measures\n"
+         << "  --program P   the waybill program to measure, instead of this build's\n"
+         << "  --baseline P  another waybill program, which takes turns in the comparison\n"
+         << "  --chart FILE  draws the comparison, as SVG\n"
          << "  --seconds N   length of a round of puts, and of an idle interval (" << defaults.seconds
          << ")\n";
     for (const Size& size : sizes)

@@ -10,9 +10,17 @@ namespace waybill::bench {
 struct Options {
     std::vector<std::string> scenarios;
     bool help = false;
+    /// Empty for each row's usual ones.
+    std::vector<std::string> systems;
+    /// Waybill programs; empty for that of this build, and for none.
+    std::string program;
+    std::string baseline;
+    /// The file to draw the comparison in; empty for none.
+    std::string chart;
 
     std::uint64_t rounds = 3;
     double seconds = 2;
+    std::uint64_t sustainSeconds = 60;
     std::uint64_t bodySize = 1024;
     std::uint64_t samples = 300;
     std::uint64_t backlog = 5'000'000;

@@ -2,20 +2,13 @@
 
 #include <charconv>
 #include <stdexcept>
+#include <string>
 
 namespace waybill::bench {
 
 namespace {
 
-constexpr std::string_view lineEnd = "\r\n";
 constexpr auto nowhere = std::string_view::npos;
-
-std::size_t toSize(std::string_view text) {
-    std::size_t value = 0;
-    if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc())
-        throw std::runtime_error("an answer has '" + std::string(text) + "' for a length");
-    return value;
-}
 
 } // namespace
 
@@ -32,27 +25,18 @@ Answer parseHttp(std::string_view bytes) {
     return {head, bytes.substr(head.size(), bodySize), head.size() + bodySize, !accepted};
 }
 
-Answer parseResp(std::string_view bytes) {
-    const std::size_t end = bytes.find(lineEnd);
+Answer parseStomp(std::string_view bytes) {
+    const std::size_t start = bytes.find_first_not_of('\n');
+    const std::size_t end = bytes.find("\n\n", start);
     if (end == nowhere)
         return {};
-    const std::string_view head = bytes.substr(0, end);
-    Answer answer{head, {}, end + lineEnd.size(), head.starts_with('-') || head == "$-1"};
-    if (answer.refused)
-        return answer;
-    if (head.starts_with('$')) {
-        answer.body = bytes.substr(answer.size, toSize(head.substr(1)));
-        answer.size += answer.body.size() + lineEnd.size();
-    } else if (head.starts_with('*')) {
-        for (std::size_t left = toSize(head.substr(1)); left > 0; --left) {
-            const Answer element = parseResp(bytes.substr(answer.size));
-            if (element.size == 0)
-                return {};
-            answer.body = element.body;
-            answer.size += element.size;
-        }
-    }
-    return answer.size <= bytes.size() ? answer : Answer{};
+    const std::string_view head = bytes.substr(start, end + 2 - start);
+    const std::string_view length = stompHeader(head, "\ncontent-length:");
+    const std::size_t bodyEnd = length.empty() ? bytes.find('\0', end) : end + 2 + toSize(length);
+    if (bodyEnd >= bytes.size())
+        return {};
+    return {head, bytes.substr(end + 2, bodyEnd - end - 2), bodyEnd + 1, head.starts_with("ERROR"),
+            head.starts_with("CONNECTED")};
 }
 
 std::string_view headerOf(std::string_view head, std::string_view name) {
@@ -66,11 +50,19 @@ std::string_view headerOf(std::string_view head, std::string_view name) {
     return {};
 }
 
-std::string respCommand(std::initializer_list<std::string_view> words) {
-    std::string command = '*' + std::to_string(words.size()).append(lineEnd);
-    for (const auto word : words)
-        command.append("$").append(std::to_string(word.size())).append(lineEnd).append(word).append(lineEnd);
-    return command;
+std::string_view stompHeader(std::string_view head, std::string_view line) {
+    const std::size_t start = head.find(line);
+    if (start == nowhere)
+        return {};
+    head.remove_prefix(start + line.size());
+    return head.substr(0, head.find('\n'));
+}
+
+std::size_t toSize(std::string_view text) {
+    std::size_t value = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc())
+        throw std::runtime_error("an answer has '" + std::string(text) + "' for a length");
+    return value;
 }
 
 } // namespace waybill::bench

@@ -2,13 +2,32 @@
 
 namespace waybill::bench {
 
-namespace {
+void PutFigures::measure(Broker& broker, const Pressure& pressure, const Options& options) {
+    AuditedPuts puts(broker, Contender::queue, options.bodySize);
+    // A first login waits for its password's hash, which would use up the warm-up.
+    puts.run({}, {.requests = 1});
+    if (broker.warmUpRounds() > 0)
+        puts.run(shape::manyClients.pressure, {.seconds = options.seconds * broker.warmUpRounds()});
+    flushDisk();
+    puts.run(pressure, {.seconds = options.seconds / 10});
 
-std::string showIfTaken(const Samples& rounds, const Unit& unit) {
-    return rounds.count() ? show(rounds, unit) : "";
+    Usage before;
+    const LoadResult result =
+        puts.run(pressure, {.seconds = options.seconds, .started = [&] { before = broker.usage(); }});
+    const Usage after = broker.usage();
+    puts.audit();
+    add(result, before, after);
 }
 
-} // namespace
+void PutFigures::add(const LoadResult& result, const Usage& before, const Usage& after) {
+    const auto count = static_cast<double>(result.answers);
+    rate.add(result.rate());
+    cpuPerPut.add((after.cpuSeconds - before.cpuSeconds) / count);
+    generatorCpuPerPut.add(result.cpuSeconds / count);
+    memory.add(after.residentBytes);
+    if (result.latencies.count() > 0)
+        addLatencies(result.latencies);
+}
 
 void PutFigures::addLatencies(const Samples& latencies) {
     medianLatency.add(latencies.median());
@@ -20,10 +39,10 @@ std::vector<std::string> PutFigures::row(std::string_view load, const std::strin
     return {std::string(load),
             server,
             show(rate, unit::count),
-            showIfTaken(ratio, unit::ratio),
-            showIfTaken(cpuPerPut, unit::microseconds),
-            showIfTaken(medianLatency, unit::milliseconds),
-            showIfTaken(tailLatency, unit::milliseconds)};
+            show(ratio, unit::ratio),
+            show(cpuPerPut, unit::microseconds),
+            show(medianLatency, unit::milliseconds),
+            show(tailLatency, unit::milliseconds)};
 }
 
 std::vector<std::string> PutFigures::columns(const std::string& reference) {
@@ -35,8 +54,11 @@ PutsComparison::PutsComparison(const Shape& shape, std::vector<Contender> conten
     : _shape(shape), _contenders(std::move(contenders)), _figures(_contenders.size()) {}
 
 void PutsComparison::runRound(const Options& options) {
-    for (std::size_t turn = 0; turn < _contenders.size(); ++turn)
-        measure((_rounds + turn) % _contenders.size(), options);
+    for (std::size_t turn = 0; turn < _contenders.size(); ++turn) {
+        // Each measurement has a server of its own, so that nothing left over from one runs during another.
+        const std::size_t index = (_rounds + turn) % _contenders.size();
+        _figures[index].measure(*_contenders[index].start(), _shape.pressure, options);
+    }
     ++_rounds;
 }
 
@@ -48,27 +70,6 @@ void PutsComparison::addRowsTo(Table& table) const {
     for (std::size_t index = 0; index < _contenders.size(); ++index)
         table.add(
             _figures[index].row(_shape.name, _contenders[index].name, index ? ratioOf(index) : Samples()));
-}
-
-/// Each measurement has a server of its own, so that nothing left over from one runs during another.
-void PutsComparison::measure(std::size_t contender, const Options& options) {
-    const auto broker = _contenders[contender].start();
-    AuditedPuts puts(*broker, Contender::queue, options.bodySize);
-    // A first login waits for its password's hash, which would use up the warm-up.
-    puts.run({}, {.requests = 1});
-    puts.run(_shape.pressure, {.seconds = options.seconds / 10});
-
-    std::chrono::nanoseconds cpuBefore{};
-    const auto noteCpu = [&] { cpuBefore = broker->process().cpuTime(); };
-    const LoadResult result = puts.run(_shape.pressure, {.seconds = options.seconds, .started = noteCpu});
-    const double cpu = inSeconds(broker->process().cpuTime() - cpuBefore);
-    puts.audit();
-
-    PutFigures& figures = _figures[contender];
-    figures.rate.add(result.rate());
-    figures.cpuPerPut.add(cpu / static_cast<double>(result.answers));
-    if (_shape.pressure.inFlight == 1)
-        figures.addLatencies(result.latencies);
 }
 
 } // namespace waybill::bench

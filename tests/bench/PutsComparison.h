@@ -33,7 +33,14 @@ struct PutFigures {
     Samples cpuPerPut;
     Samples medianLatency;
     Samples tailLatency;
+    Samples generatorCpuPerPut;
+    /// Resident at the end of the load.
+    Samples memory;
 
+    /// Warms the new server up, loads it for a round, and audits it.
+    void measure(Broker& broker, const Pressure& pressure, const Options& options);
+    /// Adds what a load cost, given the server's usage at its start and end.
+    void add(const LoadResult& result, const Usage& before, const Usage& after);
     void addLatencies(const Samples& latencies);
     /// The cells under columns(). A figure that was not taken is left blank.
     std::vector<std::string> row(std::string_view load, const std::string& server,
@@ -53,8 +60,6 @@ public:
     void addRowsTo(Table& table) const;
 
 private:
-    void measure(std::size_t contender, const Options& options);
-
     Shape _shape;
     std::vector<Contender> _contenders;
     std::vector<PutFigures> _figures;

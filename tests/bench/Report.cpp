@@ -18,6 +18,12 @@ std::string digits(double value, const Unit& unit) {
     return text;
 }
 
+Samples only(double value) {
+    Samples samples;
+    samples.add(value);
+    return samples;
+}
+
 std::string verdict(bool met) {
     return met ? "met" : "**missed**";
 }
@@ -33,6 +39,8 @@ std::string show(std::uint64_t value, const Unit& unit) {
 }
 
 std::string show(const Samples& rounds, const Unit& unit) {
+    if (rounds.count() < 2)
+        return rounds.count() == 0 ? "" : show(rounds.median(), unit);
     return show(rounds.median(), unit) + " (" + digits(rounds.lowest(), unit) + " to " +
            digits(rounds.highest(), unit) + ")";
 }
@@ -66,11 +74,30 @@ void Table::print() const {
 }
 
 void Targets::atLeast(const std::string& what, double measured, double bound, const Unit& unit) {
-    _table.add({what, "at least " + show(bound, unit), show(measured, unit), verdict(measured >= bound)});
+    atLeast(what, only(measured), bound, unit);
 }
 
 void Targets::atMost(const std::string& what, double measured, double bound, const Unit& unit) {
-    _table.add({what, "at most " + show(bound, unit), show(measured, unit), verdict(measured <= bound)});
+    atMost(what, only(measured), bound, unit);
+}
+
+void Targets::atLeast(const std::string& what, const Samples& rounds, double bound, const Unit& unit) {
+    _table.add(
+        {what, "at least " + show(bound, unit), show(rounds, unit), verdict(rounds.median() >= bound)});
+}
+
+void Targets::atMost(const std::string& what, const Samples& rounds, double bound, const Unit& unit) {
+    _table.add({what, "at most " + show(bound, unit), show(rounds, unit), verdict(rounds.median() <= bound)});
+}
+
+bool reportingFailure(const std::string& what, const std::function<void()>& work) {
+    try {
+        work();
+        return true;
+    } catch (const std::exception& error) {
+        printParagraph("**" + what + " failed:** " + error.what());
+        return false;
+    }
 }
 
 void check(bool condition, const std::string& failure) {

@@ -2,6 +2,7 @@
 
 #include "tests/bench/Samples.h"
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,7 +29,7 @@ inline constexpr Unit megabytesASecond{1e-6, 0, " MB/s"};
 
 std::string show(double value, const Unit& unit);
 std::string show(std::uint64_t value, const Unit& unit = unit::count);
-/// The median, and in brackets the lowest and the highest.
+/// The median, and in brackets the lowest and the highest of several. Empty if there are none.
 std::string show(const Samples& rounds, const Unit& unit);
 /// The median, and in brackets the 99th percentile.
 std::string showLatency(const Samples& latencies);
@@ -51,11 +52,17 @@ class Targets {
 public:
     void atLeast(const std::string& what, double measured, double bound, const Unit& unit);
     void atMost(const std::string& what, double measured, double bound, const Unit& unit);
+    /// These judge the median, and show the spread.
+    void atLeast(const std::string& what, const Samples& rounds, double bound, const Unit& unit);
+    void atMost(const std::string& what, const Samples& rounds, double bound, const Unit& unit);
     void print() const { _table.print(); }
 
 private:
     Table _table{{"Target", "Bound", "Measured", "Verdict"}};
 };
+
+/// Returns whether the work went through, and prints why if it threw.
+bool reportingFailure(const std::string& what, const std::function<void()>& work);
 
 /// Ends the scenario, and fails the run, unless the condition holds.
 void check(bool condition, const std::string& failure);

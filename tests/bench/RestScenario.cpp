@@ -1,3 +1,4 @@
+#include "tests/bench/Clients.h"
 #include "tests/bench/Content.h"
 #include "tests/bench/PutsComparison.h"
 #include "tests/bench/Scenarios.h"
@@ -19,49 +20,15 @@ void appendText(std::string& out, std::uint64_t number, std::size_t size) {
         c = static_cast<char>(' ' + (c & 63));
 }
 
-/// A new server with both front ends, which is filled through one of them and emptied through REST.
+/// A new server, which is filled and emptied through REST.
 class Trial {
 public:
     explicit Trial(const Options& options) : _options(options) {}
 
-    void putByAgmq(PutFigures& figures) {
-        std::string head;
-        _server.appendPutHead(head, queue, "message", _options.bodySize, textType);
-        put(_server.port(), head, figures);
-    }
-
-    void putByRest(PutFigures& figures) {
-        put(_restPort,
-            restHead("POST", textType + "Content-Length: " + std::to_string(_options.bodySize) + "\r\n"),
-            figures);
-    }
-
-    /// Throws unless each confirmed message comes out once and unchanged.
-    void takeAll(PutFigures& figures) {
-        const std::string head = restHead("DELETE");
-        Workload gets{_restPort, parseHttp, [&head](std::string& out, std::uint64_t) { out += head; }};
-        gets.answered = [this, expected = std::string()](std::uint64_t, const Answer& answer) mutable {
-            const auto number = numberOf(answer.body).value_or(UINT64_MAX);
-            expected.clear();
-            appendText(expected, number, _options.bodySize);
-            if (number >= _queued.size() || !_queued[number] || answer.body != expected)
-                throw std::runtime_error("a repeated or changed message came with " +
-                                         std::string(answer.head));
-            _queued[number] = false;
-        };
-        measure(gets, {.requests = _confirmed}, figures, [this] { _server.awaitEmpty(queue); });
-    }
-
-private:
-    std::string restHead(const std::string& method, const std::string& furtherHeaders = {}) const {
-        return method + " /ibmmq/rest/v2/messaging/qmgr/BENCH/queue/" + queue +
-               "/message HTTP/1.1\r\nHost: 127.0.0.1:" + std::to_string(_restPort) + "\r\n" +
-               WaybillSetup::basicLogin() + "ibm-mq-rest-csrf-token: x\r\n" + furtherHeaders + "\r\n";
-    }
-
-    void put(std::uint16_t port, const std::string& head, PutFigures& figures) {
+    void put(PutFigures& figures) {
+        const std::string head = restHead(_restPort, "POST", queue, _options.bodySize);
         std::uint64_t first = 0;
-        Workload puts{port, parseHttp, [&](std::string& out, std::uint64_t number) {
+        Workload puts{_restPort, parseHttp, [&](std::string& out, std::uint64_t number) {
                           appendText(out.append(head), first + number, _options.bodySize);
                       }};
         puts.answered = [&](std::uint64_t number, const Answer&) {
@@ -76,6 +43,23 @@ private:
               "the queue does not hold the " + show(_confirmed) + " confirmed puts");
     }
 
+    /// Throws unless each confirmed message comes out once and unchanged.
+    void takeAll(PutFigures& figures) {
+        const std::string head = restHead(_restPort, "DELETE", queue, 0);
+        Workload gets{_restPort, parseHttp, [&head](std::string& out, std::uint64_t) { out += head; }};
+        gets.answered = [this, expected = std::string()](std::uint64_t, const Answer& answer) mutable {
+            const auto number = numberOf(answer.body).value_or(UINT64_MAX);
+            expected.clear();
+            appendText(expected, number, _options.bodySize);
+            if (number >= _queued.size() || !_queued[number] || answer.body != expected)
+                throw std::runtime_error("a repeated or changed message came with " +
+                                         std::string(answer.head));
+            _queued[number] = false;
+        };
+        measure(gets, {.requests = _confirmed}, figures, [this] { _server.awaitEmpty(queue); });
+    }
+
+private:
     /// The time runs until `finish` returns.
     void measure(const Workload& workload, Extent extent, PutFigures& figures,
                  const std::function<void()>& finish) {
@@ -93,8 +77,6 @@ private:
         figures.addLatencies(result.latencies);
     }
 
-    static inline const std::string textType = "Content-Type: text/plain; charset=utf-8\r\n";
-
     const Options& _options;
     const std::uint16_t _restPort = test::freePort();
     WaybillServer _server{WaybillSetup().serve(queue).serveRest(_restPort)};
@@ -107,32 +89,23 @@ private:
 
 void runRest(const Options& options) {
     printHeading("REST with a Basic login, " + show(options.bodySize) + " bytes of text");
-    PutFigures agmqPuts;
-    PutFigures restPuts;
-    PutFigures restGets;
-    for (std::uint64_t turn = 0; turn < 2 * options.rounds; ++turn) {
+    PutFigures puts;
+    PutFigures gets;
+    for (std::uint64_t round = 0; round < options.rounds; ++round) {
         Trial trial(options);
-        // Each round starts with the one that ended the last.
-        if (turn % 2 == turn / 2 % 2) {
-            trial.putByAgmq(agmqPuts);
-        } else {
-            trial.putByRest(restPuts);
-            trial.takeAll(restGets);
-        }
+        trial.put(puts);
+        trial.takeAll(gets);
     }
 
-    const Samples putRatio = restPuts.rate.over(agmqPuts.rate);
-    const Samples getRatio = restGets.rate.over(restPuts.rate);
-    Table table({"Load", "Request", "A second", "Against the row above", "Server CPU each", "Median latency",
+    const Samples ratio = gets.rate.over(puts.rate);
+    Table table({"Load", "Request", "A second", "Against the puts", "Server CPU each", "Median latency",
                  "p99 latency"});
-    table.add(agmqPuts.row(shape::manyClients.name, "AGMQ put, no login"));
-    table.add(restPuts.row(shape::manyClients.name, "REST put", putRatio));
-    table.add(restGets.row(shape::manyClients.name, "REST destructive get", getRatio));
+    table.add(puts.row(shape::manyClients.name, "REST put"));
+    table.add(gets.row(shape::manyClients.name, "REST destructive get", ratio));
     table.print();
 
     Targets targets;
-    targets.atLeast("REST puts a second against AGMQ's", putRatio.median(), 0.9, unit::ratio);
-    targets.atLeast("Destructive gets a second against REST puts", getRatio.median(), 0.8, unit::ratio);
+    targets.atLeast("Destructive gets a second against REST puts", ratio, 0.8, unit::ratio);
     targets.print();
 }
 

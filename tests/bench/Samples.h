@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <vector>
 
 namespace waybill::bench {
@@ -13,6 +14,13 @@ inline double inSeconds(std::chrono::nanoseconds duration) {
 
 inline double secondsSince(Clock::time_point start) {
     return inSeconds(Clock::now() - start);
+}
+
+/// The reading of a CPU clock; 0 if its process has gone.
+inline double secondsOn(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return inSeconds(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
 }
 
 /// Repeated measurements of one quantity. Asking an empty set for a figure throws.

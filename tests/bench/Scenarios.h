@@ -5,7 +5,6 @@
 /// Each starts its own servers and prints its tables. It throws if one of its checks fails.
 namespace waybill::bench {
 
-void runPuts(const Options& options);
 void runTls(const Options& options);
 void runRest(const Options& options);
 void runStomp(const Options& options);

@@ -30,14 +30,13 @@ test::HttpClient& WaybillServer::KeptConnection::to(const Address& address) {
 }
 
 WaybillServer::WaybillServer(const WaybillSetup& setup)
-    : _configuration(setup.write(_scratch, _port, _tlsPort)), _tls(setup.callerContext()),
-      _loginHeader(setup.loginHeader()) {
+    : _program(setup.program), _configuration(setup.write(_scratch, _port, _tlsPort)),
+      _tls(setup.callerContext()), _loginHeader(setup.loginHeader()) {
     start();
 }
 
 void WaybillServer::start() {
-    const std::vector<std::string> command{WAYBILL_PROGRAM, "run", _configuration, "-D",
-                                           "data=" + _data.string()};
+    const std::vector<std::string> command{_program, "run", _configuration, "-D", "data=" + _data.string()};
     _startTime = Clock::now();
     _process.emplace(command, _scratch.path() / "output");
     _process->awaitOutput(" is ready");
@@ -73,6 +72,15 @@ Workload WaybillServer::puts(const std::string& queue, std::size_t bodySize) con
         appendBody(out.append(head), number, bodySize);
     };
     return {.port = putPort(), .parser = parseHttp, .request = request, .tls = _tls};
+}
+
+void WaybillServer::audit(const std::string& queue, Ledger& ledger) {
+    const std::uint64_t held = depth(queue);
+    check(held == ledger.outstanding(),
+          show(ledger.outstanding()) + " puts were confirmed, but the queue holds " + show(held));
+    for (const auto& [number, receipt] : ledger.receipts())
+        check(fetch(queue, receipt) == bodyOf(number, ledger.bodySize()),
+              "another body came back for the put answered with " + receipt);
 }
 
 std::uint64_t WaybillServer::depth(const std::string& queue) {

@@ -9,7 +9,7 @@
 
 namespace waybill::bench {
 
-/// The waybill program of this build, spoken to over AGMQ and its management socket.
+/// The waybill program, spoken to over AGMQ and its management socket.
 class WaybillServer : public Broker {
 public:
     /// Returns once it is ready.
@@ -26,8 +26,12 @@ public:
     std::string syncMode() override;
     /// They go to the TLS row, if there is one. All other requests are plain.
     Workload puts(const std::string& queue, std::size_t bodySize) const override;
-    std::uint64_t depth(const std::string& queue) override;
-    std::string fetch(const std::string& queue, std::string_view receipt) override;
+    /// Checks the depth, and the bodies of the ledger's sample.
+    void audit(const std::string& queue, Ledger& ledger) override;
+
+    virtual std::uint64_t depth(const std::string& queue);
+    /// The body of the message whose put was answered with that head. The message stays.
+    virtual std::string fetch(const std::string& queue, std::string_view receipt);
 
     std::uint16_t port() const { return _port; }
     /// Where puts() go.
@@ -64,6 +68,7 @@ private:
     std::filesystem::path _data = _scratch.path() / "data";
     std::uint16_t _port = test::freePort();
     std::uint16_t _tlsPort = test::freePort();
+    std::string _program;
     std::filesystem::path _configuration;
     std::shared_ptr<const TlsContext> _tls;
     std::string _loginHeader;

@@ -84,7 +84,11 @@ WaybillSetup& WaybillSetup::acceptLinks(std::uint16_t port) {
 }
 
 WaybillSetup& WaybillSetup::keepNoHistory() {
-    _messageServiceCalls += "<Set name='historySize'>0</Set>";
+    return configure("historySize", "0");
+}
+
+WaybillSetup& WaybillSetup::configure(const std::string& property, const std::string& value) {
+    _messageServiceCalls += set(property, value);
     return *this;
 }
 

@@ -32,6 +32,8 @@ public:
     WaybillSetup& route(const std::string& queue, std::uint16_t peerPort);
     WaybillSetup& acceptLinks(std::uint16_t port);
     WaybillSetup& keepNoHistory();
+    /// Sets a property of the MessageService.
+    WaybillSetup& configure(const std::string& property, const std::string& value);
     /// Offers the queue as a remote one, which goes to the peer's AGMQ port. With certificates it goes over
     /// TLS, and meets Admission::CertificateAndPassword.
     WaybillSetup& forward(const std::string& queue, std::uint16_t peerPort, const Certificates* certificates);
@@ -49,6 +51,10 @@ public:
     static std::string basicLogin();
     /// The same user as the header lines of a CONNECT.
     static std::string stompLogin();
+
+    /// The waybill program that later setups start with: at first that of this build.
+    static inline std::string defaultProgram = WAYBILL_PROGRAM;
+    std::string program = defaultProgram;
 
 private:
     std::string factoryXml() const;

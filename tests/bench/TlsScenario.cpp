@@ -1,6 +1,4 @@
-#include "tests/bench/Machine.h"
 #include "tests/bench/PutsComparison.h"
-#include "tests/bench/RedisServer.h"
 #include "tests/bench/Scenarios.h"
 #include "tests/bench/WaybillServer.h"
 
@@ -10,49 +8,12 @@ namespace waybill::bench {
 
 namespace {
 
-void measureBareSyncs(PutFigures& figures, const Options& options) {
-    const auto start = Clock::now();
-    const Samples latencies = timeBareSyncs(options.bodySize, options.seconds / 3);
-    figures.rate.add(static_cast<double>(latencies.count()) / secondsSince(start));
-    figures.addLatencies(latencies);
-}
-
 Contender waybillWith(const std::string& name, WaybillSetup setup) {
     setup.serve(Contender::queue);
     return {name, [setup] { return std::make_unique<WaybillServer>(setup); }};
 }
 
 } // namespace
-
-void runPuts(const Options& options) {
-    printHeading("Synced puts of " + show(options.bodySize) + " bytes");
-    const std::vector<Contender> contenders{{"Redis", [] { return std::make_unique<RedisServer>(); }},
-                                            waybillWith("Waybill", WaybillSetup())};
-    for (const Contender& contender : contenders)
-        printParagraph(contender.name + ": " + contender.start()->syncMode() + '.');
-
-    PutsComparison oneClient(shape::oneClient, contenders);
-    PutsComparison manyClients(shape::manyClients, contenders);
-    PutsComparison pipelined(shape::pipelined, contenders);
-    const std::array comparisons{&oneClient, &manyClients, &pipelined};
-    PutFigures bare;
-    for (std::uint64_t round = 0; round < options.rounds; ++round) {
-        for (PutsComparison* comparison : comparisons)
-            comparison->runRound(options);
-        measureBareSyncs(bare, options);
-    }
-
-    Table table(PutFigures::columns("Redis"));
-    for (const PutsComparison* comparison : comparisons)
-        comparison->addRowsTo(table);
-    table.add(bare.row("bare write and `fdatasync`", "none"));
-    table.print();
-
-    Targets targets;
-    targets.atLeast("Puts a second against Redis, 64 clients", manyClients.ratioOf(1).median(), 0.8,
-                    unit::ratio);
-    targets.print();
-}
 
 void runTls(const Options& options) {
     printHeading("Synced puts of " + show(options.bodySize) + " bytes over TLS");
