@@ -47,7 +47,7 @@ reference: program
 	build/waybill describe --schema >docs/waybill.xsd
 
 bench: program
-	@cmake/install-packages bench
+	@tests/bench/install-peers
 	$(BUILD) --target waybill-bench
 	build/tests/bench/waybill-bench $(ARGS)
 
