@@ -20,6 +20,12 @@ private:
 
 Ledger::Ledger(Engine& engine, const std::vector<Record>& records, std::string prefix)
     : _engine(engine), _prefix(std::move(prefix)) {
+    restore(records);
+}
+
+void Ledger::restore(const std::vector<Record>& records) {
+    const std::lock_guard lock(_mutex);
+    _names.clear();
     for (const Record& record : records)
         if (record.key.name.starts_with(_prefix))
             _names.insert(record.key.name.substr(_prefix.size()));

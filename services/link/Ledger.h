@@ -13,6 +13,9 @@ public:
     /// Its records are those of the kind Server whose names start with the prefix.
     Ledger(Engine& engine, const std::vector<Record>& records, std::string prefix);
 
+    /// Replaces the names with those of the records.
+    void restore(const std::vector<Record>& records);
+
     bool contains(const std::string& name) const;
     std::set<std::string> names() const;
     /// Takes effect once it is on disk, and then calls the handler, if there is one.

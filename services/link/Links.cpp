@@ -35,6 +35,8 @@ public:
           _entries(engine, records, "peer ") {}
 
     std::shared_ptr<HttpHandler> configure(const Settings& settings);
+    void suspend();
+    void resume(const std::vector<Record>& records);
     void stop();
 
     Lines lines() const {
@@ -64,6 +66,7 @@ public:
     const Tracer tracer;
 
 private:
+    void applySettings();
     std::shared_ptr<Line> makeLine(const std::string& name, const LinkSettings& settings);
     std::map<std::string, Load> loads(const Lines& lines, std::set<std::string>& heldBack) const;
     void askAbout(const std::string& server, const std::vector<std::string>& links, const Enquiry& enquiry,
@@ -75,8 +78,13 @@ private:
     /// What is received counts for the link, if one is named.
     void serve(Request request, const Visitor& visitor, const std::string& link, const Respond& respond);
 
-    const std::uint64_t _session = drawSession();
     Ledger _entries;
+
+    /// Held while lines start and stop, and guards the next three.
+    std::mutex _configuring;
+    Settings _settings;
+    bool _suspended = false;
+    std::uint64_t _session = drawSession();
 
     mutable std::mutex _mutex;
     Lines _lines;
@@ -91,9 +99,34 @@ private:
 };
 
 std::shared_ptr<HttpHandler> Links::Parts::configure(const Settings& settings) {
+    const std::lock_guard lock(_configuring);
+    _settings = settings;
+    applySettings();
+    return std::make_shared<RemoteInterface>(
+        reception, [this] { return guests(); }, std::bind_front(&Parts::welcome, this),
+        engine.topology()->verbose ? log : Log());
+}
+
+void Links::Parts::suspend() {
+    const std::lock_guard lock(_configuring);
+    _suspended = true;
+    applySettings();
+}
+
+void Links::Parts::resume(const std::vector<Record>& records) {
+    const std::lock_guard lock(_configuring);
+    pauses.restore(records);
+    _entries.restore(records);
+    _session = drawSession();
+    _suspended = false;
+    applySettings();
+}
+
+void Links::Parts::applySettings() {
+    const Settings& settings = _settings;
     GuestList admitted{settings.peers, _entries.names(), settings.trustedNetworks};
     for (const auto& peer : settings.peers)
-        if (admitted.known.insert(peer.first).second)
+        if (admitted.known.insert(peer.first).second && !_suspended)
             _entries.set(peer.first, true);
     {
         const std::lock_guard lock(_mutex);
@@ -105,14 +138,15 @@ std::shared_ptr<HttpHandler> Links::Parts::configure(const Settings& settings) {
 
     for (const auto& [name, running] : lines()) {
         const auto wanted = settings.links.find(name);
-        if (wanted != settings.links.end() && running->configure(wanted->second, settings.timeout))
+        if (!_suspended && wanted != settings.links.end() &&
+            running->configure(wanted->second, settings.timeout))
             continue;
         running->stop();
         const std::lock_guard lock(_mutex);
         _lines.erase(name);
     }
     for (const auto& [name, wanted] : settings.links) {
-        if (line(name))
+        if (_suspended || line(name))
             continue;
         const auto added = makeLine(name, wanted);
         added->setPaused(pauses.contains(name));
@@ -120,9 +154,6 @@ std::shared_ptr<HttpHandler> Links::Parts::configure(const Settings& settings) {
         const std::lock_guard lock(_mutex);
         _lines[name] = added;
     }
-    return std::make_shared<RemoteInterface>(
-        reception, [this] { return guests(); }, std::bind_front(&Parts::welcome, this),
-        engine.topology()->verbose ? log : Log());
 }
 
 std::shared_ptr<Line> Links::Parts::makeLine(const std::string& name, const LinkSettings& settings) {
@@ -142,6 +173,8 @@ void Links::Parts::serveErrand(const std::string& link, Request request, const R
 }
 
 void Links::Parts::stop() {
+    const std::lock_guard lock(_configuring);
+    _settings.links.clear();
     reception.stop();
     for (const auto& running : lines())
         running.second->stop();
@@ -300,6 +333,14 @@ Links::~Links() {
 
 std::shared_ptr<HttpHandler> Links::configure(const Settings& settings) {
     return _parts->configure(settings);
+}
+
+void Links::suspend() {
+    _parts->suspend();
+}
+
+void Links::resume(const std::vector<Record>& records) {
+    _parts->resume(records);
 }
 
 void Links::dismissCallers() {

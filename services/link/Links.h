@@ -24,6 +24,10 @@ public:
     /// Starts the new links and stops those that are left out; the others keep their connections.
     /// Returns the handler for the RemoteInterfaces, which must not outlive this. Blocks. From one thread.
     std::shared_ptr<HttpHandler> configure(const Settings& settings);
+    /// For a standby: stops every link, and configure() starts none until resume(). Blocks.
+    void suspend();
+    /// Takes the records anew, and starts the links that are configured.
+    void resume(const std::vector<Record>& records);
     /// Answers the requests of other servers that wait here, so that the listeners can stop.
     void dismissCallers();
     /// After the listeners have stopped. Blocks.

@@ -34,10 +34,13 @@ void respondTo(const Responder& responder, const std::optional<Response>& respon
 }
 
 Reception::Reception(Engine& engine, Log log)
-    : _receiver(std::make_shared<Receiver>(engine, std::move(log))),
+    : _engine(engine), _receiver(std::make_shared<Receiver>(engine, std::move(log))),
       _budget(std::make_shared<Budget>(sharedBytes)) {}
 
 Admission Reception::planFrame(const HttpHead& head, Serve serve) {
+    // The caller goes on to the next address of this server.
+    if (const Status status = _engine.availability(); isAbsence(status))
+        return HttpResponse::text(503, describe(status));
     const std::size_t size = frameSizeIn(head);
     if (size <= smallFrame)
         return plan(size, {}, std::move(serve));

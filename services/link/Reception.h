@@ -28,6 +28,7 @@ private:
 
     RequestPlan plan(std::size_t size, Budget::Share share, Serve serve);
 
+    const Engine& _engine;
     const std::shared_ptr<Receiver> _receiver;
     const std::shared_ptr<Budget> _budget;
     WorkerPool _workers{"receiver", threads};

@@ -1,7 +1,6 @@
 #include "services/link/Uploads.h"
 
 #include "services/queue/Codec.h"
-#include "services/queue/ResumableWriter.h"
 
 #include <utility>
 
@@ -32,8 +31,8 @@ struct Uploads::Upload {
     }
 
     void startAfresh() {
-        if (auto* resumable = dynamic_cast<ResumableWriter*>(writer.get()))
-            resumable->forget();
+        if (writer)
+            writer->forget();
         writer.reset();
         written = 0;
     }
@@ -63,6 +62,8 @@ std::shared_ptr<Uploads::Upload> Uploads::uploadFor(const std::string& server, c
         return nullptr;
 
     auto& upload = _uploads[key];
+    if (upload && upload->whole && upload->whole->isLost())
+        upload.reset();
     if (!upload || upload->tag != slice.tag || upload->size != slice.size) {
         if (upload)
             upload->unwanted = true;
@@ -95,6 +96,10 @@ Progress Uploads::add(const Peer& sender, const Slice& slice) {
     const std::lock_guard writing(upload->writing);
     try {
         return write(*upload, key, slice);
+    } catch (const StoreAway& error) {
+        // What has arrived stays, for a writer of the next term.
+        upload->writer.reset();
+        return {0, error.what()};
     } catch (const StoreError& error) {
         upload->startAfresh();
         return {0, error.what()};
@@ -104,11 +109,9 @@ Progress Uploads::add(const Peer& sender, const Slice& slice) {
 Progress Uploads::write(Upload& upload, const Key& key, const Slice& slice) {
     if (!upload.writer) {
         upload.writer = _engine.createBody();
-        if (auto* resumable = dynamic_cast<ResumableWriter*>(upload.writer.get())) {
-            std::string name = key;
-            Encoder(name).number(slice.tag.epoch).number(slice.tag.sequence).number(slice.size);
-            upload.written = resumable->resume(checksumOf(name));
-        }
+        std::string name = key;
+        Encoder(name).number(slice.tag.epoch).number(slice.tag.sequence).number(slice.size);
+        upload.written = upload.writer->resume(checksumOf(name));
         if (upload.written > upload.size)
             throw StoreError("what was kept of a large body is damaged, and it is sent again");
     }

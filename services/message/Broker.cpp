@@ -1,8 +1,10 @@
 #include "services/message/Broker.h"
 
 #include "container/Text.h"
+#include "services/message/Terms.h"
 #include "services/net/ThreadName.h"
 #include "services/store/SqliteStore.h"
+#include "services/store/postgres/Migration.h"
 
 #include <Poco/Logger.h>
 
@@ -29,15 +31,32 @@ std::vector<std::unique_ptr<EventLoop>> makeLoops(std::size_t count) {
     return loops;
 }
 
+std::unique_ptr<Store> openLocalStore(const std::filesystem::path& dataDirectory) {
+    auto store = openSqliteStore(dataDirectory);
+    refuseIfMigrating(*store);
+    return store;
+}
+
 } // namespace
 
 Broker::Broker(const std::filesystem::path& dataDirectory, std::size_t networkThreads, FailureHandler fail)
-    : _fail(std::move(fail)), _store(openSqliteStore(dataDirectory)), _engine(*_store, systemClock(), log),
+    : _fail(std::move(fail)), _store(openLocalStore(dataDirectory)), _engine(*_store, systemClock(), log),
       _loops(makeLoops(networkThreads)), _consumers(_engine, dataDirectory, log),
       _links(_engine, _store->records(RecordKind::Server), log), _remoteInterfaces(loops()) {}
 
+Broker::Broker(const std::filesystem::path& dataDirectory, std::size_t networkThreads,
+               std::unique_ptr<SharedStore> shared)
+    : _store(std::move(shared)), _engine(*_store, systemClock(), log, Status::StoreAway),
+      _loops(makeLoops(networkThreads)), _consumers(_engine, dataDirectory, log), _links(_engine, {}, log),
+      _remoteInterfaces(loops()),
+      _terms(std::make_unique<Terms>(static_cast<SharedStore&>(*_store), _engine, _links, log)) {}
+
 Broker::~Broker() {
     stop();
+}
+
+const SharedStore* Broker::sharedStore() const {
+    return _terms ? &_terms->store() : nullptr;
 }
 
 std::vector<EventLoop*> Broker::loops() const {
@@ -54,6 +73,8 @@ void Broker::apply(const BrokerSettings& settings) {
         _storeThread = std::thread([this] { runEngine(); });
     _consumers.configure(settings.consumers);
     _remoteInterfaces.commit(_links.configure(settings.links));
+    if (_terms)
+        _terms->awaitFirstTry();
 
     for (const auto& queue : _engine.status())
         if (!queue.declared && !queue.name.starts_with(subscriberPrefix))
@@ -64,7 +85,7 @@ void Broker::apply(const BrokerSettings& settings) {
 void Broker::runEngine() {
     nameThisThread("store");
     try {
-        _engine.run();
+        _terms ? _terms->run() : _engine.run();
     } catch (...) {
         _fail("the store failed: " + currentErrorText());
     }
@@ -79,6 +100,8 @@ void Broker::stop() {
     _links.stop();
     const bool consumersStopped = _consumers.stop(consumerStopTime);
     _engine.stop();
+    if (_terms)
+        _terms->stop();
     _storeThread.join();
 
     if (!consumersStopped) {

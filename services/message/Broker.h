@@ -10,6 +10,9 @@
 
 namespace waybill {
 
+class SharedStore;
+class Terms;
+
 struct BrokerSettings {
     std::shared_ptr<const Topology> topology;
     ConsumerSettings consumers;
@@ -22,6 +25,9 @@ class Broker {
 public:
     /// Opens the store. Nothing is delivered before apply().
     Broker(const std::filesystem::path& dataDirectory, std::size_t networkThreads, FailureHandler fail);
+    /// With a store that servers share. It is a standby until it gets a term, after apply().
+    Broker(const std::filesystem::path& dataDirectory, std::size_t networkThreads,
+           std::unique_ptr<SharedStore> shared);
     ~Broker();
 
     void apply(const BrokerSettings& settings);
@@ -31,6 +37,8 @@ public:
     Engine& engine() { return _engine; }
     /// For what a store allows from any thread.
     Store& store() { return *_store; }
+    /// Null unless servers share the store.
+    const SharedStore* sharedStore() const;
     const Consumers& consumers() const { return _consumers; }
     const link::Links& links() const { return _links; }
     link::Reception& reception() { return _links.reception(); }
@@ -50,6 +58,7 @@ private:
     Consumers _consumers;
     link::Links _links;
     HttpListeners _remoteInterfaces;
+    const std::unique_ptr<Terms> _terms;
 };
 
 } // namespace waybill

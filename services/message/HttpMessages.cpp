@@ -30,6 +30,8 @@ private:
             action();
         } catch (const StoreFull&) {
             throw HttpError(507, std::string(describe(Status::DiskFull)));
+        } catch (const StoreAway&) {
+            throw HttpError(503, std::string(describe(Status::StoreAway)));
         }
     }
 

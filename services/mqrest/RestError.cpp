@@ -14,6 +14,8 @@ int httpStatusFor(Status status) {
     case Status::NotForPuts:
         return 405;
     case Status::Stopping:
+    case Status::Standby:
+    case Status::StoreAway:
     case Status::NoSuchQueue:
     case Status::NoMessage:
     case Status::Forbidden:

@@ -53,7 +53,7 @@ void Cutter::cut() const {
 ClientStream::ClientStream(const std::string& host, std::uint16_t port, Duration patience,
                            const Cutter& cutter)
     : _cutter(cutter) {
-    await(0, {});
+    poll(0, {});
     _failure = EADDRNOTAVAIL;
     for (const auto& address : addressesOf(host))
         if (_failure != 0)
@@ -164,11 +164,26 @@ bool ClientStream::read(std::string& received) {
 }
 
 /// The socket's events, or 0 at the limit. Throws once cut.
-int ClientStream::await(int events, Duration limit) const {
+int ClientStream::await(int events, Duration limit) {
+    const Duration turn = _cutter.onSilence ? std::chrono::seconds(1) : limit;
+    for (const auto end = Clock::now() + limit;;) {
+        const Duration left = std::max(std::chrono::ceil<Duration>(end - Clock::now()), Duration());
+        if (const int ready = poll(events, std::min(left, turn))) {
+            _movedAt = Clock::now();
+            return ready;
+        }
+        if (_cutter.onSilence)
+            _cutter.onSilence(std::chrono::floor<Duration>(Clock::now() - _movedAt));
+        if (left <= turn)
+            return 0;
+    }
+}
+
+int ClientStream::poll(int events, Duration limit) const {
     std::array<pollfd, 2> watched{
         {{_cutter.descriptor(), POLLIN}, {_socket.impl()->sockfd(), static_cast<short>(events)}}};
     const auto time = static_cast<int>(std::min<Duration>(limit, std::chrono::days(1)).count());
-    while (poll(watched.data(), watched.size(), time) < 0)
+    while (::poll(watched.data(), watched.size(), time) < 0)
         if (errno != EINTR)
             throw std::system_error(errno, std::generic_category(), "cannot wait for the peer");
     if (watched[0].revents != 0)
@@ -190,7 +205,7 @@ std::string ClientStream::howEnded() const {
 bool ClientStream::isQuiet() const {
     // Not await(), which throws after a cut: callers ask this between their calls.
     pollfd watched{_socket.impl()->sockfd(), POLLIN};
-    return !_ended && _failure == 0 && !hasUnsent() && poll(&watched, 1, 0) == 0;
+    return !_ended && _failure == 0 && !hasUnsent() && ::poll(&watched, 1, 0) == 0;
 }
 
 } // namespace waybill

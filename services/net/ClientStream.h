@@ -5,6 +5,7 @@
 #include <Poco/Net/StreamSocket.h>
 
 #include <chrono>
+#include <functional>
 #include <optional>
 
 namespace waybill {
@@ -20,6 +21,9 @@ public:
     void cut() const;
     /// Readable once cut.
     int descriptor() const { return _descriptor; }
+
+    /// If set, a waiting stream tells it about once a second for how long nothing has moved. It may throw.
+    std::function<void(std::chrono::milliseconds)> onSilence;
 
 private:
     const int _descriptor;
@@ -64,7 +68,8 @@ private:
     std::string_view unsent() const { return _tls ? _tls->unsent() : std::string_view(_unsent); }
     bool write();
     bool read(std::string& received);
-    int await(int events, Duration limit) const;
+    int await(int events, Duration limit);
+    int poll(int events, Duration limit) const;
     int unacknowledgedBytes() const;
 
     const Cutter& _cutter;
@@ -75,6 +80,7 @@ private:
     bool _ended = false;
     /// The errno of a failed read or write.
     int _failure = 0;
+    Clock::time_point _movedAt = Clock::now();
 };
 
 } // namespace waybill

@@ -214,6 +214,10 @@ void HttpCaller::setDestination(HttpDestination destination) {
     _state->wanted = std::move(destination);
 }
 
+void HttpCaller::watchSilence(std::function<void(std::chrono::milliseconds)> watch) {
+    _state->cutter.onSilence = std::move(watch);
+}
+
 void HttpCaller::cut() {
     _state->cutter.cut();
 }

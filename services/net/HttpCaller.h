@@ -58,6 +58,10 @@ public:
     /// From any thread. If it differs, the next call makes a new connection.
     void setDestination(HttpDestination destination);
 
+    /// Before the first call. While nothing moves, `watch` hears about once a second, on the call's thread,
+    /// for how long that has been so. What it throws ends the call.
+    void watchSilence(std::function<void(std::chrono::milliseconds)> watch);
+
     /// From any thread. Makes the call under way, and every later one, throw. Only a name look-up is not
     /// interrupted.
     void cut();

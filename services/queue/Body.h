@@ -37,6 +37,8 @@ public:
     /// The store's name for it; 0 if it has no file of its own.
     virtual std::uint64_t id() const = 0;
     virtual std::unique_ptr<Reader> open() const = 0;
+    /// Whether another server may have had the store since. It can then be neither read nor put.
+    virtual bool isLost() const { return false; }
 };
 
 /// The bytes of a message, which never change. Copies share them.
@@ -55,6 +57,7 @@ public:
     /// A placeholder that takes no memory: it has the size and checksum only.
     Body withoutBytes() const { return {_file, _size, _checksum}; }
     bool isPlaceholder() const { return !_file && bytes().size() != _size; }
+    bool isLost() const { return _file && _file->isLost(); }
 
     /// Null if the bytes are in memory.
     const std::shared_ptr<BodyFile>& file() const { return _file; }
@@ -103,6 +106,13 @@ public:
     virtual void write(std::string_view bytes) = 0;
     /// On return the bytes are on disk.
     virtual Body finish() = 0;
+
+    /// Optional, and called first. Goes on with what earlier writers of that key wrote, and returns how much
+    /// that is. Those bytes may be wrong after a power cut, which the body's checksum shows. They stay, also
+    /// after finish() and a restart, until forget() or a week after the last write.
+    virtual std::uint64_t resume(std::uint64_t key) = 0;
+    /// Drops what is kept under the key, and does not throw. A finished body is not affected.
+    virtual void forget() = 0;
 };
 
 } // namespace waybill

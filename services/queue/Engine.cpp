@@ -35,32 +35,13 @@ std::optional<Outcome> refusalOf(const std::vector<Put>& published, Commit trial
 } // namespace
 
 Engine::Engine(Store& store, const Clock& clock, Log log)
+    : Engine(store, clock, std::move(log), Status::Stopping) {
+    open();
+}
+
+Engine::Engine(Store& store, const Clock& clock, Log log, Status absence)
     : _core(std::make_unique<Core>(store, clock, std::move(log))) {
-    for (const auto& lane : store.lanes())
-        _core->queues.restore(lane);
-    for (const auto& record : store.records(RecordKind::Pause)) {
-        const std::string& name = record.key.name;
-        Pauses& pauses = _core->queues.get({{}, {{}, name.substr(name.find(' ') + 1)}}).pauses;
-        (name.starts_with(putsPause) ? pauses.puts : pauses.delivery) = true;
-    }
-
-    Record epoch{{RecordKind::Server, "epochs"}};
-    const auto earlier = store.record(epoch.key, 0);
-    _core->firstEpoch = earlier.empty() ? _core->epoch : Decoder(earlier).number();
-    Encoder(epoch.value).number(_core->firstEpoch).number(_core->epoch);
-    const Batch opening{.records = {epoch, _core->time.note()}};
-    try {
-        store.commit(opening);
-    } catch (const StoreFull&) {
-        // The store has given up some of its ballast by now.
-        store.commit(opening);
-    }
-
-    const Locked locked(*_core);
-    for (const auto& queue : _core->queues.all())
-        for (const auto& lane : queue->lanes)
-            findOldest(*_core, *lane);
-    _core->subscribers.dropLeftOvers();
+    _core->closedBy = absence;
 }
 
 Engine::~Engine() = default;
@@ -99,8 +80,14 @@ std::shared_ptr<const Topology> Engine::topology() const {
     return _core->topology;
 }
 
+Status Engine::availability() const {
+    const Locked locked(*_core);
+    return _core->availability();
+}
+
 Peer Engine::self() const {
-    return {topology()->server, _core->firstEpoch};
+    const Locked locked(*_core);
+    return {_core->topology->server, _core->firstEpoch};
 }
 
 Millis Engine::now() const {
@@ -132,6 +119,8 @@ void Engine::answer(const std::shared_ptr<Call>& call, Reply reply) {
 Status Engine::admits(const Address& to, std::uint64_t size) const {
     const auto room = _core->store.room();
     const Locked locked(*_core);
+    if (const Status status = _core->availability(); isAbsence(status))
+        return status;
     const Resolution resolution = resolve(*_core->topology, to);
     if (resolution.status != Status::Ok)
         return resolution.status;
@@ -212,7 +201,7 @@ void Engine::settle(LeaseId lease, Outcome outcome, std::function<void(Status)> 
     if (Hold* hold = _core->leases.running(lease))
         _core->submit(settleUnit(*_core, {hold}, std::move(outcome), std::move(handler)));
     else
-        _core->defer(std::move(handler), Status::StaleLease);
+        _core->defer(std::move(handler), _core->leases.endStale(lease));
 }
 
 void Engine::remove(Read read, std::string by, std::function<void(Status)> handler) {
@@ -231,6 +220,8 @@ bool Engine::release(LeaseId lease) {
     Hold* hold = _core->leases.running(lease);
     if (hold)
         _core->leases.giveBack(*hold);
+    else
+        _core->leases.endStale(lease);
     return hold != nullptr;
 }
 
@@ -405,7 +396,67 @@ void Engine::run() {
 
 void Engine::stop() {
     const Locked locked(*_core);
+    _core->stopped = true;
+    _core->closedBy = Status::Stopping;
     close(*_core);
+}
+
+void Engine::open() {
+    Core& core = *_core;
+    Store& store = core.store;
+    core.time.restore(store);
+    const auto lanes = store.lanes();
+    const auto paused = store.records(RecordKind::Pause);
+
+    const Epoch epoch = drawRandom();
+    Record epochs{{RecordKind::Server, "epochs"}};
+    const auto earlier = store.record(epochs.key, 0);
+    const Epoch firstEpoch = earlier.empty() ? epoch : Decoder(earlier).number();
+    Encoder(epochs.value).number(firstEpoch).number(epoch);
+    const Batch opening{.records = {epochs, core.time.note()}};
+    try {
+        store.commit(opening);
+    } catch (const StoreFull&) {
+        // The store has given up some of its ballast by now.
+        store.commit(opening);
+    }
+
+    const Locked locked(core);
+    // A suspend() until now has found nothing to close.
+    if (!store.isHeld())
+        throw StoreAway("the term ended while the store was being read");
+    core.epoch = epoch;
+    core.firstEpoch = firstEpoch;
+    core.open = !core.stopped;
+    if (core.closedBy == Status::Standby)
+        core.closedBy = Status::StoreAway;
+    for (const auto& lane : lanes)
+        core.queues.restore(lane);
+    for (const auto& record : paused) {
+        const std::string& name = record.key.name;
+        Pauses& pauses = core.queues.get({{}, {{}, name.substr(name.find(' ') + 1)}}).pauses;
+        (name.starts_with(putsPause) ? pauses.puts : pauses.delivery) = true;
+    }
+    core.timers.rewind();
+    core.subscribers.startAfresh();
+    for (const auto& queue : core.queues.all()) {
+        for (const auto& lane : queue->lanes)
+            findOldest(core, *lane);
+        core.wakeTakers(*queue);
+    }
+}
+
+void Engine::suspend() {
+    const Locked locked(*_core);
+    if (_core->open)
+        close(*_core);
+}
+
+void Engine::standBy(Status absence) {
+    const Locked locked(*_core);
+    if (!_core->stopped)
+        _core->closedBy = absence;
+    _core->forgetStore();
 }
 
 } // namespace waybill

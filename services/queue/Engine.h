@@ -19,11 +19,15 @@ class Engine {
 public:
     /// Reads the store's lanes and commits a new epoch. Blocks. Both references must outlive the engine.
     Engine(Store& store, const Clock& clock, Log log);
+    /// For a store that servers share. It reads nothing before open(), and requests get that status.
+    Engine(Store& store, const Clock& clock, Log log, Status absence);
     ~Engine();
 
     /// Queues that are left out keep their messages.
     void configure(std::shared_ptr<const Topology> topology);
     std::shared_ptr<const Topology> topology() const;
+    /// Ok, or the status that every request gets now.
+    Status availability() const;
     /// How this server introduces itself to others.
     Peer self() const;
     /// The time on the engine's timeline, which starts at the wall clock's and never steps.
@@ -122,6 +126,17 @@ public:
     void run();
     /// From any thread. Later requests get Stopping.
     void stop();
+
+    // Terms on a store that servers share. The end of one is like a restart: leases, subscriptions and
+    // messages in memory end with it. A consumer's call counts against its queue's concurrency to its end.
+
+    /// Begins a term: reads the store's lanes and commits a new epoch. Store thread, after standBy().
+    void open();
+    /// Like stop(), but only for this term. From any thread.
+    void suspend();
+    /// Forgets what the store holds; requests get that status. Store thread, once run() has ended and the
+    /// links have returned their parcels.
+    void standBy(Status absence);
 
 private:
     std::unique_ptr<Core> _core;

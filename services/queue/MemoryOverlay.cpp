@@ -50,6 +50,12 @@ void MemoryOverlay::commit(Batch batch) {
     }
 }
 
+std::size_t MemoryOverlay::clear() {
+    _timers.clear();
+    _history.clear();
+    return std::exchange(_messages, {}).size();
+}
+
 Page MemoryOverlay::scanMemory(const Scan& scan) const {
     Page page;
     auto row = _messages.upper_bound({scan.lane, scan.after});

@@ -16,6 +16,8 @@ public:
     Page scan(const Scan& scan);
     TimerPage timers(const TimerKey& after, Millis now);
     HistoryPlace history(HistoryPlace from, const std::function<void(std::string_view)>& visit);
+    /// Returns how many messages there were.
+    std::size_t clear();
 
 private:
     Page scanMemory(const Scan& scan) const;

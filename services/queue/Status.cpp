@@ -86,6 +86,10 @@ Meaning meaningOf(Status status) {
         return {"consumer-failed", "the consumer failed"};
     case Status::TimedOut:
         return {"timed-out", "no reply came before the deadline"};
+    case Status::Standby:
+        return {"standby", "this server is the standby; another with its id is active", 2059, true};
+    case Status::StoreAway:
+        return {"database-away", "this server has no working connection to its database", 2059, true};
     }
     return {"unknown", "the store failed and the outcome is unknown"};
 }

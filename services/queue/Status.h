@@ -41,6 +41,9 @@ enum class Status {
     TooManyLeases,
     ConsumerFailed,
     TimedOut,
+    /// Another server with this id has the store.
+    Standby,
+    StoreAway,
 };
 
 /// A stable word for programs, such as `queue-full`.
@@ -51,6 +54,11 @@ std::string_view describe(Status status);
 
 /// The reason code that IBM MQ gives in the same case, or 0 if it has none.
 int reasonCodeOf(Status status);
+
+/// Whether a client does better at another server with this id.
+inline bool isAbsence(Status status) {
+    return status == Status::Standby || status == Status::StoreAway;
+}
 
 /// Whether the same request can succeed later with no change to it or to the configuration.
 bool isTemporary(Status status);

@@ -19,6 +19,12 @@ public:
     using StoreError::StoreError;
 };
 
+/// A store that servers share cannot be reached, or is another's now. Nothing was changed.
+class StoreAway : public StoreError {
+public:
+    using StoreError::StoreError;
+};
+
 using LaneId = std::uint32_t;
 inline constexpr LaneId maxLanes = 1U << 20;
 
@@ -98,7 +104,14 @@ struct Row {
     Millis timer = 0;
 };
 
+/// The timer of a message's row in a lane of that slot.
+inline Millis timerOf(const Message& message, int slot) {
+    return slot == delayedSlot ? message.dueAt : message.expiresAt;
+}
+
 enum class RecordKind : std::uint8_t { Server = 1, Pause = 2, Mark = 3, LastTaken = 4, IdempotencyKey = 5 };
+inline constexpr std::array recordKinds{RecordKind::Server, RecordKind::Pause, RecordKind::Mark,
+                                        RecordKind::LastTaken, RecordKind::IdempotencyKey};
 
 struct RecordKey {
     RecordKind kind = RecordKind::Server;
@@ -199,6 +212,14 @@ public:
 
     /// Empty if there is none, or it is past its keepUntil.
     virtual std::string record(const RecordKey& key, Millis now) = 0;
+    /// The same for each key, in order. A store that is far away does it in one request.
+    virtual std::vector<std::string> valuesOf(const std::vector<RecordKey>& keys, Millis now) {
+        std::vector<std::string> values;
+        values.reserve(keys.size());
+        for (const RecordKey& key : keys)
+            values.push_back(record(key, now));
+        return values;
+    }
     virtual std::vector<Record> records(RecordKind kind) = 0;
 
     /// Shows a bounded number of the history's pieces that end at or before that place, the latest first.
@@ -209,6 +230,8 @@ public:
     /// Returns whether there is more to do when idle.
     virtual bool maintain(Millis now, bool idle) = 0;
 
+    /// False once another server may have taken the store over. Any thread, and it does not block.
+    virtual bool isHeld() const { return true; }
     /// The bytes that new messages may take before the disk reserve is reached. Any thread.
     virtual std::uint64_t room() = 0;
     /// Any thread.

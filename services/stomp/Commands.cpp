@@ -61,6 +61,8 @@ bool Session::onFrame(const Frame& frame) {
 void Session::connect(const Frame& frame) {
     _handshake = Handshake::of(frame);
     _parser.setVersion(_handshake.version);
+    if (const Status status = _site.engine.availability(); isAbsence(status))
+        throw refusalOf("connect", status);
     Credentials credentials{std::string(frame.find("login").value_or("")),
                             std::string(frame.find("passcode").value_or(""))};
     if (!_site.users.hasUsers())

@@ -143,7 +143,7 @@ std::optional<Deliveries::Outgoing> Deliveries::next(Version version) {
             const Status status = arrival->second.status;
             if (status == Status::Ok)
                 return accept(subscription, std::move(arrival->second), version);
-            if (status != Status::NoMessage && !isTemporary(status))
+            if (isAbsence(status) || (status != Status::NoMessage && !isTemporary(status)))
                 throw refusalOf("read " + quote(subscription->settings.destination), status);
             askLater(subscription);
         } else if (_wanting.empty()) {

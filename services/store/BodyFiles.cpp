@@ -1,6 +1,5 @@
 #include "services/store/BodyFiles.h"
 
-#include "services/queue/ResumableWriter.h"
 #include "services/store/File.h"
 #include "services/store/Janitor.h"
 
@@ -112,7 +111,7 @@ void prunePartial(const std::filesystem::path& folder) {
             remove(files[index].second, gone);
 }
 
-class Writer : public ResumableWriter {
+class Writer : public BodyWriter {
 public:
     Writer(const std::shared_ptr<Shelf>& shelf, std::uint64_t id, const DiskSpace& space)
         : _shelf(shelf), _handle(handleOf(shelf, id, false)),

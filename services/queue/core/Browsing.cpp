@@ -60,7 +60,7 @@ private:
     void lookBack(HistoryPlace from) {
         const auto self = share(this);
         _core.schedule(
-            {[self, from] { self->readHistory(from); }, [self] { self->finish(Status::Stopping); }});
+            {[self, from] { self->readHistory(from); }, [self] { self->finish(self->_core.closedBy); }});
     }
 
     void readHistory(HistoryPlace from) {

@@ -110,6 +110,13 @@ void Cache::loadBody(Lane& lane, Sequence sequence) {
     }});
 }
 
+void Cache::clear() {
+    _bytes = 0;
+    _loading.clear();
+    _bodiesWanted.clear();
+    _cached.clear();
+}
+
 void Cache::remember(Lane& lane) {
     if (lane.lastUsed == 0)
         _cached.push_back(&lane);

@@ -27,6 +27,9 @@ public:
     /// Reads again the body of a message that the window has as a placeholder.
     void loadBody(Lane& lane, Sequence sequence);
 
+    /// Once the lanes have gone.
+    void clear();
+
     bool hasWork() const { return !_loading.empty(); }
     /// Reads a bounded amount. Store thread, without the lock.
     void load();

@@ -4,24 +4,37 @@
 #include <random>
 
 namespace waybill {
-namespace {
 
 std::uint64_t drawRandom() {
     std::random_device device;
     return std::uniform_int_distribution<std::uint64_t>(1)(device);
 }
 
-} // namespace
-
 Core::Core(Store& disk, const Clock& clock, Log logger)
-    : store(disk), log(std::move(logger)), epoch(drawRandom()), time(clock, disk),
-      leases(*this, drawRandom()) {}
+    : store(disk), log(std::move(logger)), time(clock), leases(*this, drawRandom()) {}
+
+Status Core::availability() const {
+    if (!open)
+        return closedBy;
+    return store.isHeld() ? Status::Ok : Status::StoreAway;
+}
+
+void Core::forgetStore() {
+    if (const auto count = rows.clear(); count != 0)
+        defer(log, Severity::Warning,
+              "messages that were kept in memory only have ended with the term: " + std::to_string(count));
+    memoryUsed = 0;
+    alarms.ring(never);
+    leases.endAll();
+    queues.dropLanes();
+    cache.clear();
+}
 
 void Core::submit(std::unique_ptr<Unit> unit) {
-    if (open)
+    if (const Status status = availability(); status == Status::Ok)
         units.push_back(std::move(unit));
     else
-        unit->conclude(*this, Status::Stopping);
+        unit->conclude(*this, status);
 }
 
 void Core::schedule(Job job) {

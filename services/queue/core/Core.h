@@ -57,6 +57,10 @@ struct Core {
             });
     }
 
+    Status availability() const;
+    /// Drops all that came from the store, and the messages in memory. Nothing may be under way.
+    void forgetStore();
+
     void submit(std::unique_ptr<Unit> unit);
     void schedule(Job job);
 
@@ -81,12 +85,16 @@ struct Core {
     Store& store;
     MemoryOverlay rows{store};
     const Log log;
-    const Epoch epoch;
+    Epoch epoch = 0;
     /// Names the store for as long as it exists.
     Epoch firstEpoch = 0;
     Timeline time;
 
-    bool open = true;
+    bool open = false;
+    /// What requests get while it is not open.
+    Status closedBy = Status::Stopping;
+    /// Whether it is closed for good.
+    bool stopped = false;
     std::shared_ptr<const Topology> topology = std::make_shared<Topology>();
     /// What the log last said of the disk.
     bool diskIsFull = false;
@@ -106,6 +114,9 @@ struct Core {
     std::vector<std::unique_ptr<Unit>> units;
     std::deque<Job> jobs;
 };
+
+/// Never 0.
+std::uint64_t drawRandom();
 
 /// Holds the engine's lock. Afterwards it wakes the store thread if need be, and runs what was deferred.
 class Locked {

@@ -56,7 +56,7 @@ Look lookThrough(Core& core, Lane& lane, Millis now) {
 
 std::optional<Delivery> takeInOrder(Core& core, Queue& queue) {
     queue.consumersAsleep = true;
-    if (!core.open || !queue.settings.consumed || queue.isHeldBack() ||
+    if (core.availability() != Status::Ok || !queue.settings.consumed || queue.isHeldBack() ||
         queue.atWork >= queue.settings.concurrency ||
         queue.unsynced + queue.atWork >= limits::unsyncedCompletions)
         return std::nullopt;

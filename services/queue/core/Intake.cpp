@@ -77,6 +77,8 @@ Status Commit::admit(const Queue& queue, std::uint64_t size, std::size_t memory)
 }
 
 Status Commit::admitAll(const std::vector<Queue*>& queues, const Message& message) {
+    if (message.body.isLost())
+        return Status::StoreAway;
     const auto leaving = std::count_if(queues.begin(), queues.end(),
                                        [](const Queue* queue) { return queue->settings.forwards(); });
     // A loop that is copied to several servers in each round would fill the disks before the hop limit.
@@ -282,6 +284,8 @@ Receipt Commit::put(const Put& put, const std::shared_ptr<Call>& call) {
 }
 
 Status Commit::arrive(const Arrival& arrival) {
+    if (arrival.body.isLost())
+        return Status::StoreAway;
     const Draft draft{std::make_shared<Message>(Message{arrival.envelope, arrival.body}), arrival.lifetime,
                       arrival.delay};
     Message& message = *draft.message;

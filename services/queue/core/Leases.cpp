@@ -68,6 +68,27 @@ void Leases::drop(Hold& hold) {
     _holds.erase(LeaseId{hold.id});
 }
 
+void Leases::endAll() {
+    for (const auto& [id, hold] : std::exchange(_holds, {})) {
+        _core.alarms.cancel(hold.alarm);
+        if (hold.holder == Hold::Holder::Consumer && hold.phase == Hold::Phase::Leased)
+            _outlasting[id] = {&hold.lane->queue, hold.message->orderingKey};
+        else
+            count(hold, false);
+    }
+}
+
+Status Leases::endStale(LeaseId id) {
+    if (const auto call = _outlasting.extract(id)) {
+        const auto& [queue, key] = call.mapped();
+        --queue->atWork;
+        queue->keysAtWork.erase(key);
+        _core.wakeTakers(*queue);
+    }
+    const Status status = _core.availability();
+    return isAbsence(status) ? status : Status::StaleLease;
+}
+
 void Leases::count(const Hold& hold, bool in) {
     Queue& queue = hold.lane->queue;
     if (hold.holder == Hold::Holder::Reader) {

@@ -46,12 +46,19 @@ public:
     void giveBack(Hold& hold);
     void drop(Hold& hold);
 
+    /// At the end of a term. A consumer's call stays at work in its queue until endStale().
+    void endAll();
+    /// For a lease that is not running. Returns what to tell its holder.
+    Status endStale(LeaseId id);
+
 private:
     /// Adds the hold to the counts of its holder's kind, or takes it out.
     void count(const Hold& hold, bool in);
 
     Core& _core;
     std::unordered_map<LeaseId, Hold> _holds;
+    /// The queues and ordering keys of calls that began in an earlier term.
+    std::unordered_map<LeaseId, std::pair<Queue*, std::string>> _outlasting;
     LeaseId _lastId;
     std::size_t _readerLeases = 0;
     std::size_t _readerBytes = 0;

@@ -25,7 +25,7 @@ Handover& Lane::handoverTo(const Peer& peer) {
 }
 
 Row Lane::row(MessagePtr message) const {
-    const Millis timer = slot == delayedSlot ? message->dueAt : message->expiresAt;
+    const Millis timer = timerOf(*message, slot);
     return {id, std::move(message), timer};
 }
 

@@ -27,6 +27,16 @@ void Queues::restore(const LaneState& state) {
         lane.window.clear();
 }
 
+void Queues::dropLanes() {
+    _lanes.clear();
+    _withLanes = 0;
+    for (const auto& queue : _all) {
+        queue->lanes.clear();
+        queue->inParts = queue->staged = {};
+        queue->pauses = {};
+    }
+}
+
 Queue* Queues::declared(const std::string& name) const {
     Queue* queue = find(name);
     return queue && queue->declared ? queue : nullptr;

@@ -4,12 +4,14 @@
 
 namespace waybill {
 
-/// Every queue and lane that the configuration or the store names. None is ever destroyed.
+/// Every queue and lane that the configuration or the store names. No queue is ever destroyed.
 class Queues {
 public:
     explicit Queues(std::size_t& cachedBytes) : _cachedBytes(cachedBytes) {}
 
     void restore(const LaneState& state);
+    /// Forgets what the store has told: the lanes and the pauses.
+    void dropLanes();
 
     /// A queue of this server that the configuration names, or null.
     Queue* declared(const std::string& name) const;

@@ -35,8 +35,10 @@ Lane* currentLane(Reader& reader) {
 
 ReadId Readers::start(Read read, std::function<void(const Delivery&)> handler) {
     Queue* queue = _core.queues.find(queueBehind(*_core.topology, read.queue));
-    if (const Status status = _core.open ? refusalOf(*_core.topology, queue, read) : Status::Stopping;
-        status != Status::Ok) {
+    Status status = _core.availability();
+    if (status == Status::Ok)
+        status = refusalOf(*_core.topology, queue, read);
+    if (status != Status::Ok) {
         _core.defer(std::move(handler), Delivery{status});
         return 0;
     }
@@ -88,7 +90,7 @@ void Readers::endAll(const void* owner) {
     for (auto next = _readers.begin(); next != _readers.end();) {
         Reader& reader = (next++)->second;
         if (!owner || reader.read.owner == owner)
-            end(reader, {Status::Stopping});
+            end(reader, {owner ? Status::Stopping : _core.closedBy});
     }
 }
 
@@ -236,7 +238,9 @@ bool Readers::tryServe(Reader& reader, Lane& lane, const MessagePtr& message) {
         return false;
 
     Delivery delivery{Status::Ok, message};
-    if (takes && (bound || leased)) {
+    if (!_core.store.isHeld()) {
+        delivery = {Status::StoreAway};
+    } else if (takes && (bound || leased)) {
         const bool underWay = leased && _core.leases.at(held->second).holder == Hold::Holder::Link;
         delivery = {bound || underWay ? Status::InTransit : Status::Leased};
     } else if (takes && !byStamp && _core.leases.readersAtLimit()) {

@@ -34,7 +34,7 @@ public:
     void offer(Lane& lane, const MessagePtr& message);
     /// Has the queue's readers look again, after its pauses or its settings changed.
     void restart(Queue& queue);
-    /// With Stopping; those of one owner, or everyone's if that is null.
+    /// Those of one owner with Stopping, or everyone's, if that is null, with why the engine is closed.
     void endAll(const void* owner);
 
 private:

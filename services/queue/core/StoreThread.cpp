@@ -18,10 +18,12 @@ Commit::Records readRecords(Core& core, const Units& units) {
     std::vector<RecordKey> keys;
     for (const auto& unit : units)
         unit->recordsToRead(keys);
+    std::sort(keys.begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    auto values = core.store.valuesOf(keys, core.time.now());
     Commit::Records records;
-    for (const auto& key : keys)
-        if (!records.contains(key))
-            records[key] = core.store.record(key, core.time.now());
+    for (std::size_t index = 0; index < keys.size(); ++index)
+        records.emplace_hint(records.end(), std::move(keys[index]), std::move(values[index]));
     return records;
 }
 
@@ -95,16 +97,22 @@ void runJobs(Core& core) {
 template <typename Action>
 void guarded(Core& core, const Action& action) {
     Units committing;
-    try {
-        action(committing);
-    } catch (...) {
+    const auto endAll = [&](bool mayHaveCommitted) {
         const Locked locked(core);
         close(core);
-        concludeAll(core, committing, Status::Unknown);
-        concludeAll(core, std::exchange(core.units, {}), Status::Stopping);
+        concludeAll(core, committing, mayHaveCommitted ? Status::Unknown : core.closedBy);
+        concludeAll(core, std::exchange(core.units, {}), core.closedBy);
         for (const Job& job : std::exchange(core.jobs, {}))
             if (job.abandon)
                 job.abandon();
+    };
+    try {
+        action(committing);
+    } catch (const StoreAway&) {
+        endAll(false);
+        throw;
+    } catch (...) {
+        endAll(true);
         throw;
     }
 }

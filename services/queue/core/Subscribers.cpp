@@ -27,29 +27,40 @@ void Subscribers::remove(const std::string& name) {
     Queue* queue = _core.queues.find(name);
     if (_inUse.erase(queue) == 0)
         return;
-    _subscriptions.remove(std::exchange(queue->subscription, {}), queue->name.address);
+    if (!queue->subscription.empty())
+        _subscriptions.remove(std::exchange(queue->subscription, {}), queue->name.address);
     if (++_removals > _inUse.size()) {
         _removals = 0;
         _subscriptions = {};
         for (const Queue* other : _inUse)
-            _subscriptions.add(other->subscription, other->name.address);
+            if (!other->subscription.empty())
+                _subscriptions.add(other->subscription, other->name.address);
     }
     queue->declared = false;
     _core.rulesChanged(*queue);
     recycle(*queue);
 }
 
-void Subscribers::dropLeftOvers() {
-    for (const auto& queue : _core.queues.all())
-        if (!queue->whole && queue->name.address.queue.starts_with(subscriberPrefix))
+void Subscribers::startAfresh() {
+    _subscriptions = {};
+    _spare.clear();
+    for (const auto& queue : _core.queues.all()) {
+        if (_inUse.contains(queue.get())) {
+            queue->subscription.clear();
+            queue->declared = false;
+        } else if (!queue->whole && queue->name.address.queue.starts_with(subscriberPrefix)) {
             recycle(*queue);
+        }
+    }
 }
 
 void Subscribers::recycle(Queue& queue) {
     startSweep(_core,
                {Sweep::Action::Delete, queue.name.address.queue, {}, {}, {}, false, "its subscriber left"},
-               [this, &queue](Status status, const SweepResult& result) {
+               [this, &queue, epoch = _core.epoch](Status status, const SweepResult& result) {
                    const Locked locked(_core);
+                   if (epoch != _core.epoch)
+                       return;
                    if (queue.usage().messages == 0)
                        _spare.push_back(&queue);
                    else if (status == Status::Ok && result.refused == 0)

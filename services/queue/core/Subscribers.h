@@ -13,8 +13,9 @@ public:
 
     std::string add(const std::string& pattern);
     void remove(const std::string& name);
-    /// Empties the queues that subscribers had before a restart.
-    void dropLeftOvers();
+    /// Empties the queues that subscribers had before a restart or in an earlier term. The queue of one who
+    /// is still there can no longer be read, and keeps its name until remove().
+    void startAfresh();
 
     /// Of the configured subscriptions and of these.
     std::vector<Address> queuesFor(std::string_view topic) const;

@@ -17,7 +17,7 @@ RecordKey noteKey() {
 
 } // namespace
 
-Timeline::Timeline(const Clock& clock, Store& store) : _clock(clock) {
+void Timeline::restore(Store& store) {
     if (const auto stored = store.record(noteKey(), 0); !stored.empty()) {
         Decoder in(stored);
         _notedSkew = in.time();
@@ -28,9 +28,9 @@ Timeline::Timeline(const Clock& clock, Store& store) : _clock(clock) {
     // that lets the least time pass expires nothing early. If it is far behind, no time has passed.
     Millis start = never;
     for (const Millis skew : {_notedSkew, _lowestSkew, Millis{0}})
-        if (const Millis time = clock.wall() + skew; time >= _notedAt - tolerance)
+        if (const Millis time = _clock.wall() + skew; time >= _notedAt - tolerance)
             start = std::min(start, time);
-    _origin = std::max({start == never ? 0 : start, _notedAt, Millis{1}}) - clock.steady();
+    _origin = std::max({start == never ? 0 : start, _notedAt, Millis{1}}) - _clock.steady();
 }
 
 bool Timeline::stepped() const {

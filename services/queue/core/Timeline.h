@@ -2,6 +2,8 @@
 
 #include "services/queue/Store.h"
 
+#include <atomic>
+
 namespace waybill {
 
 /// The time by which messages expire and fall due. It follows the steady clock while the server runs,
@@ -9,7 +11,10 @@ namespace waybill {
 /// they take no effect after a restart either.
 class Timeline {
 public:
-    Timeline(const Clock& clock, Store& store);
+    /// It is the wall clock's time until restore().
+    explicit Timeline(const Clock& clock) : _clock(clock), _origin(clock.wall() - clock.steady()) {}
+
+    void restore(Store& store);
 
     Millis now() const { return _origin + _clock.steady(); }
     Millis wall() const { return _clock.wall(); }
@@ -25,7 +30,7 @@ public:
 
 private:
     const Clock& _clock;
-    Millis _origin = 0;
+    std::atomic<Millis> _origin;
     Millis _notedSkew = 0;
     Millis _notedAt = 0;
     Millis _lowestSkew = 0;

@@ -4,6 +4,8 @@ namespace waybill {
 
 void Walk::step(std::size_t maxMessages) {
     constexpr int ranks = delayedSlot + 1;
+    if (!_core.open)
+        return end(_core.closedBy);
     for (;;) {
         const int index = _cursor.lanesDone / ranks;
         if (std::cmp_greater_equal(index, _queues.size()))
@@ -17,7 +19,7 @@ void Walk::step(std::size_t maxMessages) {
 
         const auto self = shared_from_this();
         return _core.schedule({[self, lane, maxMessages] { self->read(*lane, maxMessages); },
-                               [self] { self->end(Status::Stopping); }});
+                               [self] { self->end(self->_core.closedBy); }});
     }
 }
 

@@ -1,0 +1,93 @@
+#include "services/message/Terms.h"
+
+#include "container/Text.h"
+#include "services/store/postgres/Migration.h"
+
+#include <utility>
+
+namespace waybill {
+namespace {
+
+constexpr Millis tryInterval = 250;
+/// Longer than that, so that a standby gets its turn if the fault lies with this server.
+constexpr Millis restAfterTerm = 500;
+constexpr std::chrono::seconds firstTryTime{3};
+
+} // namespace
+
+Terms::Terms(SharedStore& store, Engine& engine, link::Links& links, Log log)
+    : _store(store), _engine(engine), _links(links), _log(std::move(log)) {
+    _links.suspend();
+}
+
+void Terms::run() {
+    for (Millis pause = 0; rest(pause);) {
+        pause = tryInterval;
+        if (_store.beginTerm([this] { _engine.suspend(); })) {
+            serveTerm();
+            pause = restAfterTerm;
+        }
+        if (rest(0))
+            standBy();
+    }
+}
+
+void Terms::serveTerm() {
+    std::string cause;
+    try {
+        refuseIfMigrating(_store);
+        const auto records = _store.records(RecordKind::Server);
+        _engine.open();
+        _links.resume(records);
+
+        const TermStatus status = _store.status();
+        _told = "active in term " + std::to_string(status.term) + " on " + status.address +
+                (status.replicated ? ", with commits replicated" : ", with commits not replicated");
+        _log(Severity::Information, _told);
+        noteTried();
+        _engine.run();
+    } catch (...) {
+        cause = currentErrorText();
+    }
+    _engine.suspend();
+    _store.endTerm(cause);
+    _links.suspend();
+}
+
+void Terms::standBy() {
+    const TermStatus status = _store.status();
+    const bool isStandby = status.role == TermStatus::Role::Standby;
+    _engine.standBy(isStandby ? Status::Standby : Status::StoreAway);
+    const std::string line =
+        isStandby ? "standby: " + status.holder + " is active in term " + std::to_string(status.term)
+                  : "requests are refused until the database can be used: " + status.error;
+    if (std::exchange(_told, line) != line)
+        _log(isStandby ? Severity::Information : Severity::Error, line);
+    noteTried();
+}
+
+void Terms::noteTried() {
+    const std::lock_guard lock(_mutex);
+    _tried = true;
+    _changed.notify_all();
+}
+
+void Terms::awaitFirstTry() {
+    std::unique_lock lock(_mutex);
+    _changed.wait_for(lock, firstTryTime, [this] { return _tried; });
+    _tried = true;
+}
+
+void Terms::stop() {
+    _store.stopTrying();
+    const std::lock_guard lock(_mutex);
+    _stopped = true;
+    _changed.notify_all();
+}
+
+bool Terms::rest(Millis time) {
+    std::unique_lock lock(_mutex);
+    return !_changed.wait_for(lock, std::chrono::milliseconds(time), [this] { return _stopped; });
+}
+
+} // namespace waybill

@@ -1,0 +1,3 @@
+waybill_add_layer(waybill-postgres
+    SOURCES Migration.cpp
+    PUBLIC waybill-store)
