@@ -219,6 +219,8 @@ private:
             "ERL_EPMD_PORT=" + _epmdPort,
             "ERL_EPMD_ADDRESS=127.0.0.1",
             "ERL_AFLAGS=-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+            // Its syslog library holds a UDP port during the boot.
+            "ERL_ZFLAGS=-syslog protocol {rfc3164,udp,[{ip,{127,0,0,1}}]}",
             "ERL_CRASH_DUMP_SECONDS=0",
             "RABBITMQ_ALLOW_INPUT=1",
             std::string("RABBITMQ_NODENAME=") + node,
