@@ -3,6 +3,7 @@
 #include "tests/bench/PutsComparison.h"
 #include "tests/bench/comparison/Systems.h"
 
+#include <csignal>
 #include <thread>
 
 namespace waybill::bench {
@@ -209,7 +210,7 @@ public:
   </broker>
 </beans>)";
         _scratch.write("conf/activemq.xml", broker);
-        launch({"java", "-Xmx2g", "-XX:+UseParallelGC", "-XX:-UsePerfData", "-Dport=" + std::to_string(_port),
+        launch({"java", "-Xmx1g", "-XX:+UseParallelGC", "-XX:-UsePerfData", "-Dport=" + std::to_string(_port),
                 "-Dactivemq.home=/usr/share/activemq", "-Dactivemq.base=" + folder(), "-jar",
                 "/usr/share/activemq/bin/activemq.jar", "start", "xbean:activemq.xml"});
     }
@@ -220,8 +221,6 @@ public:
                ", KahaDB with `journalDiskSyncStrategy=always` and shared syncs; STOMP with receipts";
     }
 
-    double warmUpRounds() const override { return 2; }
-
     Workload puts(const std::string& queue, std::size_t bodySize) const override {
         return StompClient{_port}.puts(queue, bodySize);
     }
@@ -229,6 +228,37 @@ public:
     std::vector<Subscription> subscriptions(const std::string& queue) const override {
         return StompClient{_port}.subscriptions(queue);
     }
+};
+
+/// A JVM needs far more than a round to compile its hot code, so one ActiveMQ serves all turns, with a new
+/// queue for each. Between turns it is frozen, to take no CPU.
+class ActiveMqTurn : public QueueServer {
+public:
+    ActiveMqTurn() { _server.process().signal(SIGCONT); }
+    ~ActiveMqTurn() override { _server.process().signal(SIGSTOP); }
+
+    const test::Process& process() const override { return _server.process(); }
+    std::string syncMode() override { return _server.syncMode(); }
+    double warmUpRounds() const override { return _turn == 0 ? 10 : 0.25; }
+
+    Workload puts(const std::string& queue, std::size_t bodySize) const override {
+        return _server.puts(queue + std::to_string(_turn), bodySize);
+    }
+
+    std::vector<Subscription> subscriptions(const std::string& queue) const override {
+        return _server.subscriptions(queue + std::to_string(_turn));
+    }
+
+private:
+    static ActiveMq& shared() {
+        static ActiveMq server;
+        return server;
+    }
+
+    static inline int turns = 0;
+
+    ActiveMq& _server = shared();
+    int _turn = turns++;
 };
 
 } // namespace
@@ -263,6 +293,10 @@ std::unique_ptr<QueueServer> startNats(Keeping keeping) {
 
 std::unique_ptr<QueueServer> startActiveMq() {
     return std::make_unique<ActiveMq>();
+}
+
+std::unique_ptr<QueueServer> resumeActiveMq() {
+    return std::make_unique<ActiveMqTurn>();
 }
 
 std::unique_ptr<QueueServer> startBeanstalkd() {

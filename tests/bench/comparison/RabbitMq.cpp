@@ -211,25 +211,18 @@ private:
     std::vector<std::string> command(const std::string& script,
                                      const std::vector<std::string>& arguments) const {
         std::vector<std::string> words{
-            "env",
-            "--ignore-environment",
-            "LANG=C.UTF-8",
-            "HOME=" + folder(),
-            "PATH=" + _installation.erlang.string() + ":/usr/bin:/bin",
-            "ERL_EPMD_PORT=" + _epmdPort,
+            "env", "--ignore-environment", "LANG=C.UTF-8", "HOME=" + folder(),
+            "PATH=" + _installation.erlang.string() + ":/usr/bin:/bin", "ERL_EPMD_PORT=" + _epmdPort,
             "ERL_EPMD_ADDRESS=127.0.0.1",
             "ERL_AFLAGS=-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
             // Its syslog library holds a UDP port during the boot.
-            "ERL_ZFLAGS=-syslog protocol {rfc3164,udp,[{ip,{127,0,0,1}}]}",
-            "ERL_CRASH_DUMP_SECONDS=0",
-            "RABBITMQ_ALLOW_INPUT=1",
-            std::string("RABBITMQ_NODENAME=") + node,
+            "ERL_ZFLAGS=-syslog protocol {rfc3164,udp,[{ip,{127,0,0,1}}]}", "ERL_CRASH_DUMP_SECONDS=0",
+            "RABBITMQ_ALLOW_INPUT=1", std::string("RABBITMQ_NODENAME=") + node,
             "RABBITMQ_CONF_ENV_FILE=" + folder() + "/none",
             "RABBITMQ_CONFIG_FILE=" + folder() + "/rabbitmq.conf",
             "RABBITMQ_ADVANCED_CONFIG_FILE=" + folder() + "/none.config",
             "RABBITMQ_ENABLED_PLUGINS_FILE=" + folder() + "/plugins",
-            "RABBITMQ_MNESIA_BASE=" + folder() + "/data",
-            "RABBITMQ_LOG_BASE=" + folder() + "/log",
+            "RABBITMQ_MNESIA_BASE=" + folder() + "/data", "RABBITMQ_LOG_BASE=" + folder() + "/log",
             _installation.scripts / script};
         words.insert(words.end(), arguments.begin(), arguments.end());
         return words;

@@ -55,7 +55,8 @@ struct Cast {
         "NATS JetStream", {"nats"}, Standing::PeerThatDoesNotSync, [] { return startNats(Keeping::OnDisk); }};
     System natsInMemory{
         "NATS, in memory", {"nats"}, Standing::Peer, [] { return startNats(Keeping::InMemory); }};
-    System activeMq{"ActiveMQ", {"activemq"}, Standing::Peer, startActiveMq};
+    System activeMq{"ActiveMQ", {"activemq"}, Standing::Peer, resumeActiveMq};
+    System newActiveMq{"ActiveMQ", {"activemq"}, Standing::Peer, startActiveMq};
     System beanstalkd{"beanstalkd", {"beanstalkd"}, Standing::Peer, startBeanstalkd};
     System onlySyncs{"Limit: only syncs", {"bare"}, Standing::Limit, [] { return startBareServer(true); }};
     System onlyAnswers{
@@ -296,8 +297,8 @@ void compareStart(Comparison& comparison) {
     printHeading("Start and idle memory");
     printParagraph(
         "From the start in an empty folder to the first confirmed put, and the memory half a second later.");
-    const auto systems =
-        lineUp(options, {cast.agmq}, {cast.redis, cast.nats, cast.rabbitMq, cast.activeMq, cast.beanstalkd});
+    const auto systems = lineUp(options, {cast.agmq},
+                                {cast.redis, cast.nats, cast.rabbitMq, cast.newActiveMq, cast.beanstalkd});
     const Results results = comparison.takeTurns(systems, options.rounds, [&](Result& result) {
         flushDisk();
         const auto start = Clock::now();

@@ -62,6 +62,8 @@ std::unique_ptr<Hop> startWaybillRoute(const std::string& program);
 std::unique_ptr<QueueServer> startRedis();
 std::unique_ptr<QueueServer> startNats(Keeping keeping);
 std::unique_ptr<QueueServer> startActiveMq();
+/// Unlike the others, it is the same server each time, whose code stays warm.
+std::unique_ptr<QueueServer> resumeActiveMq();
 std::unique_ptr<QueueServer> startBeanstalkd();
 std::unique_ptr<QueueServer> startRabbitMq(Keeping keeping);
 std::unique_ptr<Hop> startRabbitMqShovel();
