@@ -11,6 +11,7 @@ add_library(waybill-container SHARED
     Evaluator.cpp
     EvaluatorValues.cpp
     Findings.cpp
+    Folders.cpp
     HostAccess.cpp
     Invoker.cpp
     Object.cpp

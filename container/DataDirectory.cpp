@@ -1,8 +1,9 @@
 #include "container/DataDirectory.h"
 
+#include "container/Folders.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace waybill {
@@ -12,26 +13,6 @@ namespace {
     const int error = errno;
     throw std::system_error(error, std::generic_category(),
                             std::string("cannot ") + action + ' ' + path.string());
-}
-
-/// Syncs each new entry into its parent, or a power cut could take the directory and all that was synced in
-/// it.
-void createDirectory(const std::filesystem::path& path, mode_t mode) {
-    std::error_code unknown;
-    if (std::filesystem::is_directory(path, unknown) || !path.has_relative_path())
-        return;
-    const auto parent = path.parent_path();
-    createDirectory(parent, path.has_filename() ? 0777 : mode);
-    if (::mkdir(path.c_str(), mode) != 0 &&
-        !(errno == EEXIST && std::filesystem::is_directory(path, unknown)))
-        fail("create the data directory", path);
-    const int folder = ::open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        fail("open", parent);
-    const int result = ::fsync(folder);
-    ::close(folder);
-    if (result != 0)
-        fail("sync", parent);
 }
 
 std::string holderOf(int lockFile) {
@@ -44,7 +25,7 @@ std::string holderOf(int lockFile) {
 } // namespace
 
 DataDirectory::DataDirectory(const std::filesystem::path& path) {
-    createDirectory(std::filesystem::absolute(path), 0700);
+    createFolder(path, std::filesystem::perms::owner_all);
     const auto file = path / lockFileName;
     _lock.descriptor = ::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (_lock.descriptor < 0)

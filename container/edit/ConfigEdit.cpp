@@ -1,5 +1,6 @@
 #include "container/edit/ConfigEdit.h"
 
+#include "container/Folders.h"
 #include "container/HostAccess.h"
 #include "container/Text.h"
 #include "container/edit/Encoding.h"
@@ -102,6 +103,10 @@ EditResult ConfigEdit::apply(Origin origin, const std::function<void(const Confi
         return result;
 
     const FolderLock lock(_folder);
+    // This may be the repeat of an edit that a crash has left in the file, but not yet on the disk.
+    for (const auto& opened : _open)
+        if (!drafts.contains(opened.first) && waybill::whyReadOnly(opened.first).empty())
+            syncFolder(opened.first.parent_path());
     std::list<StagedFile> staged;
     for (const auto& [path, bytes] : drafts)
         staged.emplace_back(path, bytes);

@@ -1,5 +1,7 @@
 #include "container/edit/FileReplacement.h"
 
+#include "container/Folders.h"
+
 #include <charconv>
 #include <fcntl.h>
 #include <map>
@@ -85,11 +87,7 @@ void StagedFile::moveTo(const fs::path& target) {
     if (::rename(_path.c_str(), target.c_str()) != 0)
         fail(errno, "replace", target);
     _path.clear();
-    const int folder = openFolder(target.parent_path());
-    const int error = ::fsync(folder) == 0 ? 0 : errno;
-    ::close(folder);
-    if (error != 0)
-        fail(error, "sync", target.parent_path());
+    syncFolder(target.parent_path());
 }
 
 FolderLock::FolderLock(const fs::path& folder) : _descriptor(openFolder(folder)) {
@@ -106,8 +104,7 @@ FolderLock::~FolderLock() {
 }
 
 void keepEarlierVersion(const fs::path& file, std::string_view bytes) {
-    if (::mkdir(historyOf(file).c_str(), 0700) != 0 && errno != EEXIST)
-        fail(errno, "create", historyOf(file));
+    createFolder(historyOf(file), fs::perms::owner_all);
     auto versions = versionsByNumber(file);
     const std::uint64_t number = versions.empty() ? 1 : versions.begin()->first + 1;
     StagedFile(file, bytes)

@@ -1,6 +1,7 @@
 #include "plugins/common/File.h"
 
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,11 +26,13 @@ File::File(const File& folder, const std::string& name, int flags)
 }
 
 File File::subfolder(const std::string& name) const {
-    if (::mkdirat(descriptor(), name.c_str(), 0777) == 0)
-        sync();
-    else if (errno != EEXIST)
+    if (::mkdirat(descriptor(), name.c_str(), 0777) != 0 && errno != EEXIST)
         throw DiskError("create a folder in", _path);
-    return {*this, name, O_RDONLY | O_DIRECTORY};
+    File folder(*this, name, O_RDONLY | O_DIRECTORY);
+    // An empty one is new, or may be what a crash or a failed sync has left.
+    if (std::error_code unknown; std::filesystem::is_empty(folder.path(), unknown) || unknown)
+        sync();
+    return folder;
 }
 
 std::string File::read(std::uint64_t offset, std::size_t size) const {

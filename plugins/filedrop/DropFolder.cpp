@@ -39,16 +39,6 @@ std::string versionOf(std::chrono::system_clock::time_point time, const std::str
 
 DropFolder::DropFolder(const std::string& path) : _folder(path), _work(_folder.subfolder(workFolderName)) {}
 
-void DropFolder::create(const std::string& path) {
-    if (::access(path.c_str(), F_OK) == 0)
-        return;
-    const std::string parent = std::filesystem::absolute(path).parent_path();
-    create(parent);
-    if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST)
-        throw DiskError("create", path);
-    File(parent).sync();
-}
-
 bool DropFolder::deliver(sdk::Message& message, const Place& place, bool replace) const {
     const std::string id = message.id();
     if (!isId(id))
@@ -61,15 +51,22 @@ bool DropFolder::deliver(sdk::Message& message, const Place& place, bool replace
     const File folder = folderOf(place);
     const bool isNew = !receipt.exists();
     if (isNew) {
+        // The part's syncs cover this table's name too.
+        if (replace)
+            const File versions(_work, Record::versions.fileName, O_RDWR | O_CREAT);
         writePart(part, message);
         receipt.put();
     }
     const std::uint64_t links = linksOf(part);
     bool written = true;
     if (!isNew && links > 1) {
+        folder.sync();
         removePart(part);
     } else if (isNew || links == 1) {
         try {
+            // After a sync that failed, the receipt can be read but will never reach the disk.
+            if (!isNew)
+                receipt.put();
             receipt.sync();
             if (replace)
                 written = replaceUnlessNewer(message, !isNew, folder, safeFileName(place.name));

@@ -18,9 +18,6 @@ public:
     /// The folder must exist.
     explicit DropFolder(const std::string& path);
 
-    /// Creates the folder and its parents, durably.
-    static void create(const std::string& path);
-
     /// With `replace`, the message takes the place of a file of its name. False if that holds a newer
     /// message, and so stays.
     bool deliver(sdk::Message& message, const Place& place, bool replace) const;

@@ -1,3 +1,4 @@
+#include "container/Folders.h"
 #include "container/Text.h"
 #include "plugins/filedrop/DropFolder.h"
 #include "plugins/sdk/Plugin.h"
@@ -18,7 +19,7 @@ public:
 
     /// Only the start creates the folder: one that vanishes later is a missing disk.
     void start() override {
-        DropFolder::create(_directory);
+        createFolder(_directory);
         DropFolder(_directory).removeAbandonedParts();
     }
 

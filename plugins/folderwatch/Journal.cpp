@@ -26,6 +26,8 @@ Journal::Journal(const std::filesystem::path& dataDirectory, const std::string& 
     const auto state = FileState::of(_home, _name, false);
     if (!state)
         return;
+    // A crash may have come between its rename and that sync.
+    _home.sync();
     const File file(_home, _name, O_RDONLY);
     std::istringstream lines(file.read(0, std::min(state->size, maxEntries * maxLineSize)));
     std::string identity;

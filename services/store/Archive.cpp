@@ -2,6 +2,7 @@
 
 #include "services/store/Database.h"
 #include "services/store/Journal.h"
+#include "services/store/Replacement.h"
 #include "services/store/SqliteStore.h"
 
 #include <Poco/NumberFormatter.h>
@@ -267,10 +268,8 @@ ArchiveFacts verifyArchive(const fs::path& archive, const ArchiveProgress& progr
 
 ArchiveFacts restoreArchive(const fs::path& archive, const fs::path& directory, bool replace,
                             const ArchiveProgress& progress) {
-    std::vector<std::string> present{databaseName, databaseName + "-wal", "journal", "bodies",
-                                     "incoming",   "consumer-calls"};
-    std::erase_if(present, [&](const std::string& name) { return !exists(directory / name); });
-    if (!present.empty() && !replace)
+    finishReplacement(directory);
+    if (!storeEntriesIn(directory).empty() && !replace)
         throw StoreError(directory.string() +
                          " holds a store already; with --replace it is moved aside and kept");
 
@@ -290,20 +289,9 @@ ArchiveFacts restoreArchive(const fs::path& archive, const fs::path& directory, 
         throw;
     }
 
-    if (!present.empty()) {
-        std::string stamp = timeText(systemClock().wall());
-        std::erase(stamp, ':');
-        facts.setAside = directory / ("replaced-" + stamp);
-        create_directory(facts.setAside);
-        for (const auto& name : present)
-            rename(directory / name, facts.setAside / name);
-        File::syncDirectory(facts.setAside);
-    }
-    for (const std::string& name : {std::string("journal"), std::string("bodies"), databaseName}) {
-        rename(staging / name, directory / name);
-        File::syncDirectory(directory);
-    }
-    remove_all(staging);
+    std::string stamp = timeText(systemClock().wall());
+    std::erase(stamp, ':');
+    facts.setAside = replaceStore(directory, staging, stamp);
     return facts;
 }
 

@@ -126,6 +126,7 @@ public:
             remove(own);
             create_hard_link(_kept, own);
             _file.emplace(own, O_RDWR | O_APPEND);
+            _file->trustDiskOnly();
             readBack(file_size(own));
         } else {
             // On a file system without hard links, the body starts afresh after a restart.

@@ -98,7 +98,7 @@ void Database::migrate(const std::filesystem::path& file) {
     if (!empty && number("PRAGMA application_id") != applicationId)
         throw StoreError(file.string() + " is not a Waybill store");
     if (version > migrations.size()) {
-        sqlite3_db_config(_handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+        keepLog();
         throw StoreError(file.string() + " has schema version " + std::to_string(version) +
                          ", and this program knows versions up to " + std::to_string(migrations.size()) +
                          "; run a newer Waybill");
@@ -126,6 +126,10 @@ sqlite3_stmt* Database::statement(const char* sql) {
     return prepared;
 }
 
+void Database::keepLog() {
+    sqlite3_db_config(_handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
 int Database::changes() const {
     return sqlite3_changes(_handle);
 }
@@ -139,7 +143,7 @@ void Database::writeUnlessFailed(const std::function<void()>& write) {
         throw;
     } catch (...) {
         _failure = std::current_exception();
-        sqlite3_db_config(_handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+        keepLog();
         throw;
     }
 }

@@ -83,6 +83,9 @@ public:
     std::uint64_t logBytes() const { return _logPages * pageSize; }
     void checkpoint();
 
+    /// Closing then leaves the log as it is.
+    void keepLog();
+
     sqlite3* native() const { return _handle; }
 
     static constexpr std::uint64_t pageSize = 4096;

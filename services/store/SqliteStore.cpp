@@ -4,6 +4,7 @@
 #include "services/store/Catalogue.h"
 #include "services/store/Compactor.h"
 #include "services/store/NoWaiting.h"
+#include "services/store/Replacement.h"
 #include "services/store/Scanner.h"
 
 #include <fcntl.h>
@@ -34,10 +35,12 @@ public:
         : _space(directory), _catalogue(directory, _space), _backup(directory, _catalogue, _journal, _space) {
         _catalogue.files.recover();
         // Space that the log already has cannot be taken by whatever else fills the disk.
-        try {
-            File(directory / "messages.db-wal", O_WRONLY).allocate(Database::keptLogBytes);
-        } catch (const StoreFull&) {
-            _space.shedBallast();
+        for (bool tries = true; std::exchange(tries, false);) {
+            try {
+                File(directory / "messages.db-wal", O_WRONLY).allocate(Database::keptLogBytes);
+            } catch (const StoreFull&) {
+                tries = _space.shedBallast();
+            }
         }
         _space.restoreBallast();
     }
@@ -49,6 +52,9 @@ public:
         } catch (const StoreError&) {
             // The journal has it.
         }
+        // Otherwise each restart on a full disk would give the log's space away.
+        if (_space.room() == 0)
+            _catalogue.database.keepLog();
     }
 
     std::vector<LaneState> lanes() override { return _catalogue.lanes(); }
@@ -231,6 +237,7 @@ private:
 } // namespace
 
 std::unique_ptr<Store> openSqliteStore(const std::filesystem::path& directory) {
+    finishReplacement(directory);
     return std::make_unique<SqliteStore>(directory);
 }
 

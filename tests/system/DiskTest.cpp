@@ -8,20 +8,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A server whose data directory is a disk of 128 MiB that only it sees.
+/// A server whose data directory is a disk of 128 MiB that only it sees. The disk outlasts its runs.
 struct SmallDisk {
     explicit SmallDisk(const std::string& reserve) {
-        create_directory(site.data());
-        site.wrapper = {"unshare",  "--map-root-user",
-                        "--mount",  "sh",
-                        "-c",       R"(mount -t tmpfs -o size=128m disk "$0" && exec "$@")",
-                        site.data()};
+        holder.awaitOutput("mounted");
+        site.wrapper = {"nsenter",  "--user",
+                        "--mount",  "--preserve-credentials",
+                        "--target", std::to_string(holder.pid())};
         site.messageService = xml::set("diskReserve", reserve);
     }
 
-    fs::path path() const {
-        return "/proc/" + std::to_string(site.process().pid()) + "/root" + site.data().string();
-    }
+    fs::path path() const { return "/proc/" + std::to_string(holder.pid()) + "/root" + site.data().string(); }
 
     /// As another program would, to the last byte.
     void fill() const {
@@ -42,6 +39,11 @@ struct SmallDisk {
     }
 
     TestSite site;
+    const Process holder{
+        {"unshare", "--map-root-user", "--mount", "sh", "-c",
+         R"(mkdir "$0" && mount -t tmpfs -o size=128m disk "$0" && echo mounted && exec sleep infinity)",
+         site.data()},
+        site.folder.path() / "holder"};
 };
 
 } // namespace
@@ -51,6 +53,8 @@ class DiskTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(belowTheReservePutsWaitWhileForwardingGoesOn);
     CPPUNIT_TEST(theReserveIsCheckedBeforeAndWhileABodyStreamsIn);
     CPPUNIT_TEST(aDiskThatSomethingElseFillsStillDrainsAndRecovers);
+    CPPUNIT_TEST(aServerStartsOnAFullDiskAndDrainsAndRecovers);
+    CPPUNIT_TEST(aFirstStartOnAFullDiskSaysSoAndWorksOnceThereIsRoom);
     CPPUNIT_TEST_SUITE_END();
 
     void belowTheReservePutsWaitWhileForwardingGoesOn() {
@@ -106,6 +110,40 @@ class DiskTest : public CppUnit::TestFixture {
         remove(disk.path() / "filler");
         ASSERT_IS(disk.site.request("POST", "/Q/a").status, 201);
         ASSERT_EVENTUALLY(file_size(disk.path() / "ballast") == std::uintmax_t{32} << 20);
+    }
+
+    void aServerStartsOnAFullDiskAndDrainsAndRecovers() {
+        for (const bool killed : {false, true}) {
+            SmallDisk disk("1 MiB");
+            disk.site.start();
+            constexpr std::size_t count = 2000;
+            Poster(disk.site, "Q", count, Poster::Unanswered::Skip, count).finish();
+            // As under a supervisor, while something else takes all that a stop or a start gives up.
+            for (int restart = 0; restart < 10; ++restart) {
+                if (killed)
+                    disk.site.kill();
+                else
+                    ASSERT_IS(disk.site.stop(), 0);
+                disk.fill();
+                disk.site.start();
+                disk.fill();
+            }
+            ASSERT_IS(disk.site.request("POST", "/Q/a").status, 507);
+            ASSERT_IS(drainNumbers(disk.site, "Q").size(), count);
+
+            remove(disk.path() / "filler");
+            ASSERT_IS(disk.site.request("POST", "/Q/a").status, 201);
+            ASSERT_EVENTUALLY(file_size(disk.path() / "ballast") == std::uintmax_t{32} << 20);
+        }
+    }
+
+    void aFirstStartOnAFullDiskSaysSoAndWorksOnceThereIsRoom() {
+        SmallDisk disk("1 MiB");
+        disk.fill();
+        ASSERT_CONTAINS(errorOf([&] { disk.site.start(); }), "No space left on device");
+        remove(disk.path() / "filler");
+        disk.site.start();
+        ASSERT_IS(disk.site.request("POST", "/Q/a").status, 201);
     }
 };
 

@@ -1,5 +1,6 @@
 #include "services/net/tls/SiteAuthority.h"
 
+#include "container/Folders.h"
 #include "container/SourceFiles.h"
 #include "container/Text.h"
 #include "services/net/Address.h"
@@ -61,7 +62,7 @@ void store(const fs::path& file, std::string_view bytes, mode_t mode) {
     fs::remove(draft);
     OpenFile(draft, O_WRONLY | O_CREAT | O_EXCL, mode).writeAndSync(bytes);
     fs::rename(draft, file);
-    OpenFile(file.parent_path(), O_RDONLY).writeAndSync({});
+    syncFolder(file.parent_path());
 }
 
 void refuseToReplace(const fs::path& certificate, const std::string& remedy) {
@@ -111,7 +112,7 @@ public:
     /// The copy is stored first, so that no certificate exists that could not be revoked.
     void publish(const X509& certificate, const fs::path& file) const {
         const fs::path copies = copiesOf(file.stem());
-        fs::create_directories(copies);
+        createFolder(copies);
         const std::string pem = toPem(certificate);
         store(copies / (contentHash(pem) + ".pem"), pem, forAll);
         store(file, pem, forAll);
@@ -152,7 +153,7 @@ fs::path certificateIn(const fs::path& folder, std::string_view name) {
 
 SiteAuthority SiteAuthority::create(const fs::path& folder, Days lifetime) {
     const fs::path file = certificateIn(folder, ownName);
-    fs::create_directories(folder);
+    createFolder(folder);
     const OpenFile lock(folder, O_RDONLY);
     lock.lock();
     refuseToReplace(file, "a new authority needs a folder of its own");

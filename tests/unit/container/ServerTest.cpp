@@ -125,7 +125,7 @@ class ServerTest : public CppUnit::TestFixture {
 
     void namesADataDirectoryThatItCannotCreate() {
         const auto file = _site.folder.write("data", "a file");
-        ASSERT_CONTAINS(errorOf([&] { start(""); }), "cannot create the data directory " + file.string());
+        ASSERT_CONTAINS(errorOf([&] { start(""); }), "cannot create the folder " + file.string());
     }
 };
 

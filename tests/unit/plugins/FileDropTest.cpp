@@ -92,7 +92,7 @@ class FileDropTest : public CppUnit::TestFixture {
             return 0;
         });
         ASSERT_IS(deliver(1, "a.txt", "body"), "done");
-        ASSERT_IS(calls, "unlinkat pwrite fsync fsync pwrite fsync renameat2 fsync ");
+        ASSERT_IS(calls, "fsync unlinkat pwrite fsync fsync pwrite fsync renameat2 fsync ");
         ASSERT_IS(files().at("a.txt"), "body");
     }
 
