@@ -3,7 +3,7 @@ PRESET ?= default
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset $(PRESET) --parallel $(JOBS)
 
-.PHONY: program run test clients browser fuzz lint format reference bench configure clean
+.PHONY: program run test clients browser fuzz lint format reference bench soak configure clean
 
 program: configure
 	$(BUILD) --target waybill
@@ -50,6 +50,10 @@ bench: program
 	@tests/bench/install-peers
 	$(BUILD) --target waybill-bench
 	build/tests/bench/waybill-bench $(ARGS)
+
+soak: configure
+	$(BUILD) --target waybill-soak
+	build/tests/power/soak/waybill-soak $(ARGS)
 
 configure:
 	@cmake/install-packages build
