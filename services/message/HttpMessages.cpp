@@ -1,6 +1,7 @@
 #include "services/message/HttpMessages.h"
 
 #include "services/net/HttpError.h"
+#include "services/store/File.h"
 
 namespace waybill {
 namespace {
@@ -32,6 +33,8 @@ private:
             throw HttpError(507, std::string(describe(Status::DiskFull)));
         } catch (const StoreAway&) {
             throw HttpError(503, std::string(describe(Status::StoreAway)));
+        } catch (const OutOfDescriptors&) {
+            throw HttpError(503, "the server is short of file descriptors");
         }
     }
 

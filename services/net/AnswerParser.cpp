@@ -80,7 +80,10 @@ bool AnswerParser::readHead(std::string_view& input) {
     } catch (const Poco::Exception& error) {
         malformed(escapeForLog(error.message()));
     }
-    const int status = head.getStatus();
+    // POCO keeps it in an enum that not every number fits.
+    std::string version;
+    int status = 0;
+    std::istringstream(std::string(*text)) >> version >> status;
     if (status < 100 || status > 599)
         malformed("its status is " + std::to_string(status));
     if (status >= 200) {

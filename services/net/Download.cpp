@@ -1,16 +1,11 @@
 #include "services/net/Download.h"
 
 #include "services/net/NetLog.h"
+#include "services/net/PieceShare.h"
 
 #include <stdexcept>
 
 namespace waybill {
-
-namespace {
-
-constexpr std::size_t pieceSize = 1 << 20;
-
-} // namespace
 
 /// The workers' half, which may outlive the Download.
 struct Download::Job {
@@ -39,6 +34,7 @@ struct Download::Job {
 
     /// Touched on the loop only; null once the Download has gone.
     Download* owner = nullptr;
+    const PieceShare share;
 
     /// Keeps abandon() from overtaking read(). The loop touches the rest only while neither runs.
     std::mutex mutex;
@@ -73,14 +69,14 @@ Download::Progress Download::feed(OutputQueue& output) {
     }
     if (_remaining == 0)
         return Progress::Complete;
-    if (output.size() <= pieceSize)
+    if (output.size() <= _job->share.size())
         startReading();
     return Progress::Running;
 }
 
 void Download::startReading() {
     _reading = true;
-    _job->size = std::min<std::uint64_t>(_remaining, pieceSize);
+    _job->size = std::min<std::uint64_t>(_remaining, _job->share.size());
     _workers.post([job = _job, loop = _loop] {
         job->read();
         loop.post([job] {

@@ -48,7 +48,8 @@ HttpConnection::HttpConnection(const Accepted& accepted, HttpContext& context)
       _replies(accepted.loop, context.workers(), [this] { resume(); }) {
     if (accepted.surplus)
         fail(HttpResponse::text(503, "the server has reached its limit of " +
-                                         std::to_string(context.limits().connections) + " connections")
+                                         std::to_string(context.limits().connections) +
+                                         " connections, or is short of file descriptors")
                  .header("Retry-After", "1"));
 }
 

@@ -4,7 +4,9 @@
 
 #include <Poco/Net/StreamSocket.h>
 #include <Poco/Net/StreamSocketImpl.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <system_error>
 
 namespace waybill {
@@ -17,6 +19,20 @@ constexpr auto warningInterval = std::chrono::minutes(1);
 
 /// This many connections past the limit may be hearing why they are refused; more are just closed.
 constexpr std::size_t maxSurplus = 64;
+
+enum class Descriptors { Enough, Short, Reserved };
+
+/// The last are kept for the store, the links and the operator. A new descriptor has the lowest free number,
+/// so that tells how many are in use.
+Descriptors descriptorsAt(int descriptor) {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlim_t reserve = std::min<rlim_t>(limit.rlim_cur / 4, 512);
+    const rlim_t left = limit.rlim_cur - descriptor;
+    return left > reserve           ? Descriptors::Enough
+           : left > reserve / 4 * 3 ? Descriptors::Short
+                                    : Descriptors::Reserved;
+}
 
 /// Readies an accepted socket for a loop. None if the peer has already gone.
 std::optional<ConnectionEnds> configure(Poco::Net::StreamSocket socket, const Endpoint& peer) {
@@ -117,9 +133,14 @@ bool Listener::acceptOne() {
         return false;
     }
 
+    const auto descriptors = address.ss_family == AF_UNIX ? Descriptors::Enough : descriptorsAt(descriptor);
+    if (descriptors != Descriptors::Enough)
+        warn("new connections to " + _socket.name() + " are refused: raise the limit of open files");
+
     std::unique_lock lock(_mutex);
-    const bool surplus = _connectionCount >= _maxConnections;
-    if (surplus && _connectionCount - _maxConnections >= maxSurplus) {
+    const bool surplus = _connectionCount >= _maxConnections || descriptors != Descriptors::Enough;
+    if (descriptors == Descriptors::Reserved ||
+        (surplus && _connectionCount >= _maxConnections + maxSurplus)) {
         close(descriptor);
         return true;
     }
@@ -135,14 +156,16 @@ bool Listener::acceptOne() {
 
 /// Out of descriptors, the socket stays readable, and watching it would spin.
 void Listener::pauseAccepting(int cause) {
-    EventLoop& loop = acceptingLoop();
     setAccepting(false);
-    _retry = loop.after(retryDelay, [this] { setAccepting(true); });
-    if (loop.now() < _nextWarning)
-        return;
-    _nextWarning = loop.now() + warningInterval;
-    logNetWarning("new connections to " + _socket.name() +
-                  " have to wait: " + std::generic_category().message(cause));
+    _retry = acceptingLoop().after(retryDelay, [this] { setAccepting(true); });
+    warn("new connections to " + _socket.name() + " have to wait: " + std::generic_category().message(cause));
+}
+
+void Listener::warn(const std::string& text) {
+    if (const auto now = acceptingLoop().now(); now >= _nextWarning) {
+        _nextWarning = now + warningInterval;
+        logNetWarning(text);
+    }
 }
 
 void Listener::serve(Shard& shard, int descriptor, const Endpoint& peer, bool surplus) {

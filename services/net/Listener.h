@@ -50,6 +50,8 @@ private:
     void onReady(bool readable, bool writable) override;
     bool acceptOne();
     void pauseAccepting(int cause);
+    /// At most once a minute.
+    void warn(const std::string& text);
     void serve(Shard& shard, int descriptor, const Endpoint& peer, bool surplus);
     void countClosed();
 

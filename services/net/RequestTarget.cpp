@@ -1,5 +1,6 @@
 #include "services/net/RequestTarget.h"
 
+#include "container/Text.h"
 #include "services/net/Ascii.h"
 #include "services/net/HttpError.h"
 
@@ -23,7 +24,7 @@ std::string decode(std::string_view raw, bool plusIsSpace) {
         Poco::URI::decode(text, decoded);
         return decoded;
     } catch (const Poco::SyntaxException&) {
-        throw HttpError(400, "bad percent escape in '" + std::string(raw) + "'; write % itself as %25");
+        throw HttpError(400, "bad percent escape in " + quote(raw) + "; write % itself as %25");
     }
 }
 

@@ -1,14 +1,9 @@
 #include "services/net/Upload.h"
 
 #include "services/net/NetLog.h"
+#include "services/net/PieceShare.h"
 
 namespace waybill {
-
-namespace {
-
-constexpr std::size_t pieceSize = 1 << 20;
-
-} // namespace
 
 /// The workers' half, which may outlive the Upload.
 struct Upload::Job {
@@ -38,6 +33,9 @@ struct Upload::Job {
 
     /// Touched on the loop only; null once the Upload has gone.
     Upload* owner = nullptr;
+    const PieceShare share;
+    /// On the loop only. It changes between pieces, as no write would follow a change within one.
+    std::size_t pieceSize = share.size();
 
     /// Keeps abandon() from overtaking write(). The loop touches the rest only while neither runs.
     std::mutex mutex;
@@ -62,7 +60,7 @@ Upload::~Upload() {
 }
 
 bool Upload::hasRoom() const {
-    return _filling.size() < pieceSize;
+    return _filling.size() < _job->pieceSize;
 }
 
 void Upload::append(std::string_view bytes) {
@@ -85,6 +83,9 @@ void Upload::startWriting() {
     _writing = true;
     _job->piece.swap(_filling);
     _filling.clear();
+    _job->pieceSize = _job->share.size();
+    if (_filling.capacity() > 4 * _job->pieceSize)
+        _filling.shrink_to_fit();
     _workers.post([job = _job, loop = _loop, isLast = _ended] {
         job->write(isLast);
         loop.post([job, isLast] {

@@ -1,5 +1,6 @@
 #include "services/net/WebPageGuard.h"
 
+#include "container/Text.h"
 #include "services/net/Ascii.h"
 #include "services/net/HttpError.h"
 #include "services/net/tls/TlsContext.h"
@@ -40,7 +41,7 @@ bool isOwnOrigin(std::string_view origin, const HttpHead& head) {
 
 [[noreturn]] void refuse(const HttpHeader& header, const char* remedy = "") {
     throw HttpError(403, "refused, as another site's web page may have sent it: " + std::string(header.name) +
-                             " is '" + std::string(header.value) + "'" + remedy);
+                             " is " + quote(header.value) + remedy);
 }
 
 } // namespace
