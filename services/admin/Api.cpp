@@ -76,7 +76,8 @@ ApiReply failure(AuditEntry& audit) {
     } catch (...) {
         audit.outcome = AuditEntry::Outcome::Failed;
         Poco::Logger::get("AdminService").error("a request failed: " + escapeForLog(audit.detail, 4096));
-        return ApiReply::error(500, "failed", maskSecrets(audit.detail));
+        audit.detail = maskSecrets(audit.detail);
+        return ApiReply::error(500, "failed", audit.detail);
     }
 }
 
@@ -143,6 +144,7 @@ void Api::State::serve(const Operator& caller, ApiRequest request, const Answer&
     RequestTarget target;
     Call call{caller, request, target, {}, *running, monitor, program, *auditLog};
     call.audit.who = caller.title();
+    call.audit.masksSecrets = caller.may(Permission::Secrets);
     ApiReply reply;
     try {
         target = RequestTarget::parse(request.target);

@@ -33,6 +33,7 @@ void record(const Call& call, const std::vector<mqsc::Result>& results) {
     for (const bool failed : {false, true}) {
         AuditEntry entry{
             call.audit.who, "mqsc", {}, failed ? AuditEntry::Outcome::Refused : AuditEntry::Outcome::Done};
+        entry.masksSecrets = call.audit.masksSecrets;
         const auto flush = [&] {
             if (!entry.detail.empty())
                 call.auditLog.record(entry);

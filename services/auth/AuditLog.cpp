@@ -24,8 +24,8 @@ constexpr std::size_t maxFieldBytes = 16 << 10;
 constexpr std::size_t nameDigits = 16;
 
 /// Readable on a terminal, but for the line ends and tabs of a patch.
-std::string printable(const std::string& text) {
-    const std::string masked = maskSecrets(text);
+std::string printable(const std::string& text, const AuditEntry& entry) {
+    const std::string masked = entry.masksSecrets ? maskSecrets(text) : text;
     std::string result;
     for (std::size_t at = 0; at < masked.size() && result.size() < maxFieldBytes;) {
         const auto end = std::min(masked.find_first_of("\n\t", at), masked.size());
@@ -41,11 +41,11 @@ std::string printable(const std::string& text) {
 std::string lineOf(const AuditEntry& entry) {
     Poco::JSON::Object object(Poco::JSON_PRESERVE_KEY_ORDER);
     object.set("time", timeText(systemClock().wall()));
-    object.set("who", printable(entry.who));
-    object.set("action", printable(entry.action));
-    object.set("subject", printable(entry.subject));
+    object.set("who", printable(entry.who, entry));
+    object.set("action", printable(entry.action, entry));
+    object.set("subject", printable(entry.subject, entry));
     object.set("outcome", std::string(nameOf(entry.outcome)));
-    object.set("detail", printable(entry.detail));
+    object.set("detail", printable(entry.detail, entry));
     std::ostringstream line;
     object.stringify(line);
     return line.str();

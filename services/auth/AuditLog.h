@@ -21,6 +21,9 @@ struct AuditEntry {
     std::string detail;
     /// Set by the log.
     std::string time;
+    /// Clear it for a caller who may not see secrets. Were its words masked where they hold one, the log
+    /// would confirm its guesses.
+    bool masksSecrets = true;
 };
 
 std::string_view nameOf(AuditEntry::Outcome outcome);

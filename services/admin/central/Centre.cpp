@@ -193,18 +193,21 @@ void Centre::forward(const admin::Operator& caller, const Site& site, admin::Api
     request.target = targetAtSite(request.target);
     admin::Answer passOn = answer;
     if (request.method != "GET")
-        passOn =
-            [api = _api, answer,
-             entry =
-                 AuditEntry{caller.title(), "site", site.name, {}, request.method + ' ' + request.target}](
-                ApiReply reply) mutable {
-                using Outcome = AuditEntry::Outcome;
-                entry.outcome = reply.status / 100 == 2   ? Outcome::Done
-                                : reply.status / 100 == 4 ? Outcome::Refused
-                                                          : Outcome::Failed;
-                api->record(entry);
-                answer(std::move(reply));
-            };
+        passOn = [api = _api, answer,
+                  entry = AuditEntry{caller.title(),
+                                     "site",
+                                     site.name,
+                                     {},
+                                     request.method + ' ' + request.target,
+                                     {},
+                                     caller.may(admin::Permission::Secrets)}](ApiReply reply) mutable {
+            using Outcome = AuditEntry::Outcome;
+            entry.outcome = reply.status / 100 == 2   ? Outcome::Done
+                            : reply.status / 100 == 4 ? Outcome::Refused
+                                                      : Outcome::Failed;
+            api->record(entry);
+            answer(std::move(reply));
+        };
     RemoteCall call{.user = caller.name, .permissions = caller.permissions, .request = std::move(request)};
     if (!site.managedOn->deleters.includesUser(caller.name))
         forbidRemoving(call.permissions);

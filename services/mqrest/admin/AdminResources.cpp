@@ -49,11 +49,15 @@ struct Job {
                 continue;
             using Outcome = AuditEntry::Outcome;
             const auto lines = result.lines();
-            auditLog->record({who, "mqsc", result.command,
+            auditLog->record({who,
+                              "mqsc",
+                              result.command,
                               caller.readOnly   ? Outcome::Refused
                               : result.failed() ? Outcome::Failed
                                                 : Outcome::Done,
-                              Poco::cat(std::string(" "), lines.begin(), lines.end())});
+                              Poco::cat(std::string(" "), lines.begin(), lines.end()),
+                              {},
+                              !caller.readOnly});
             if (caller.readOnly)
                 throw RestError(faults::readOnlyRole, "this user may change nothing");
         }
