@@ -1,6 +1,7 @@
 #include "services/link/Receiver.h"
 
 #include "services/queue/Codec.h"
+#include "services/queue/ForgottenTag.h"
 #include "services/queue/Topology.h"
 
 #include <set>
@@ -206,7 +207,7 @@ private:
         const Tag& before = followsRepeat ? lane.tags[lane.repeats - 1] : lane.acknowledged;
         if (lostHere)
             noteGap(lane, _response.from.server, "has no record of messages that it had confirmed");
-        else if (lastTaken != Tag{} && lastTaken != before)
+        else if (lastTaken != Tag{} && lastTaken != before && before != forgottenTag)
             noteGap(lane, _sender.server, "has no record of messages that it had sent");
         return progress;
     }

@@ -8,6 +8,16 @@ namespace {
 
 /// A frame up to this size never waits, so that a crowd of slow senders holds back no greeting.
 constexpr std::size_t smallFrame = 64 * 1024;
+/// A larger frame counts as this.
+constexpr std::size_t peerBytes = sharedBytes / 4;
+constexpr long framesOfAPeer = 4096;
+
+/// Both return when the last copy goes.
+Budget::Share joined(Budget::Share one, Budget::Share other) {
+    const auto both =
+        std::make_shared<std::array<Budget::Share, 2>>(std::array{std::move(one), std::move(other)});
+    return {both, both->front().get()};
+}
 
 void answer(HttpRequest& post, std::size_t size, Budget::Share share, const Reception::Serve& serve,
             const Responder& responder) try {
@@ -37,22 +47,39 @@ Reception::Reception(Engine& engine, Log log)
     : _engine(engine), _receiver(std::make_shared<Receiver>(engine, std::move(log))),
       _budget(std::make_shared<Budget>(sharedBytes)) {}
 
-Admission Reception::planFrame(const HttpHead& head, Serve serve) {
+std::shared_ptr<Budget> Reception::allowanceOf(const std::string& peer) {
+    const std::lock_guard lock(_mutex);
+    std::erase_if(_allowances, [](const auto& entry) { return entry.second.expired(); });
+    auto allowance = _allowances[peer].lock();
+    if (!allowance)
+        _allowances[peer] = allowance = std::make_shared<Budget>(peerBytes);
+    return allowance;
+}
+
+Admission Reception::planFrame(const HttpHead& head, Serve serve, const std::optional<std::string>& id) {
     // The caller goes on to the next address of this server.
     if (const Status status = _engine.availability(); isAbsence(status))
         return HttpResponse::text(503, describe(status));
     const std::size_t size = frameSizeIn(head);
     if (size <= smallFrame)
         return plan(size, {}, std::move(serve));
-    if (auto share = _budget->tryTake(size))
-        return plan(size, std::move(share), std::move(serve));
+    const std::size_t counted = std::min(size, peerBytes);
+    const auto allowance = allowanceOf(id ? "id " + *id : head.peer().address.toString());
+    // Each of its frames owns it.
+    if (allowance.use_count() > framesOfAPeer)
+        return HttpResponse::text(503, "too many frames of this peer are waiting");
+    if (auto own = allowance->tryTake(counted))
+        if (auto share = _budget->tryTake(counted))
+            return plan(size, joined(std::move(own), std::move(share)), std::move(serve));
 
     const auto granted = std::make_shared<Budget::Share>();
     Postponement later;
-    later.start = [this, size, granted](Task ready) {
-        _budget->take(size, [granted, ready = std::move(ready)](Budget::Share share) {
-            *granted = std::move(share);
-            ready();
+    later.start = [budget = _budget, allowance, counted, granted](const Task& ready) {
+        allowance->take(counted, [budget, allowance, counted, granted, ready](const Budget::Share& own) {
+            budget->take(counted, [own, granted, ready](Budget::Share share) {
+                *granted = joined(own, std::move(share));
+                ready();
+            });
         });
     };
     later.judge = [this, size, granted, serve = std::move(serve)]() -> Admission {

@@ -8,7 +8,8 @@
 namespace waybill::link {
 
 /// Unpacks the frames that listeners have admitted, off the loops. Large frames wait, unread and in the
-/// order in which they came, while others take the memory that there is for them.
+/// order in which they came, while others take the memory that there is for them. One peer gets a quarter
+/// of that, so however slowly it sends, the others go on.
 class Reception {
 public:
     /// Gets a request, on a worker, and responds or has the Receiver do that. May throw HttpError.
@@ -16,8 +17,8 @@ public:
 
     Reception(Engine& engine, Log log);
 
-    /// For a POST whose body is a frame.
-    Admission planFrame(const HttpHead& head, Serve serve);
+    /// For a POST whose body is a frame. A peer that has proven no id is known by its address.
+    Admission planFrame(const HttpHead& head, Serve serve, const std::optional<std::string>& id = {});
     Receiver& receiver() { return *_receiver; }
 
     /// Waits for the frames that are being unpacked.
@@ -26,11 +27,15 @@ public:
 private:
     static constexpr std::size_t threads = 4;
 
+    std::shared_ptr<Budget> allowanceOf(const std::string& peer);
     RequestPlan plan(std::size_t size, Budget::Share share, Serve serve);
 
     const Engine& _engine;
     const std::shared_ptr<Receiver> _receiver;
     const std::shared_ptr<Budget> _budget;
+    std::mutex _mutex;
+    /// Of the peers that have large frames under way.
+    std::map<std::string, std::weak_ptr<Budget>> _allowances;
     WorkerPool _workers{"receiver", threads};
 };
 

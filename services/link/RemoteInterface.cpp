@@ -85,7 +85,8 @@ void RemoteInterface::connected(const ConnectionEnds& ends) {
 }
 
 Admission RemoteInterface::admit(const HttpHead& head) try {
-    if (identify(*_guests(), head))
+    const auto caller = identify(*_guests(), head);
+    if (caller)
         refuseOtherSites(head);
     else
         refuseWebPages(head);
@@ -108,7 +109,7 @@ Admission RemoteInterface::admit(const HttpHead& head) try {
             responder.send(answerWith(refusal, whole, *refusals));
         }
     };
-    return _reception.planFrame(head, judgeAndServe);
+    return _reception.planFrame(head, judgeAndServe, caller);
 } catch (const HttpError& refusal) {
     return answerWith(refusal, head, *_refusals);
 }

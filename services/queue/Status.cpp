@@ -56,7 +56,8 @@ Meaning meaningOf(Status status) {
     case Status::TooManyHops:
         return {"too-many-hops", "the message passed the hop limit; the routes may form a loop"};
     case Status::TooManyAddresses:
-        return {"too-many-addresses", "this server has sent to as many different addresses as it can", 2102};
+        return {"too-many-addresses", "messages wait here for as many different addresses as there can be",
+                2102, true};
     case Status::TooLarge:
         return {"too-large", "the message is larger than maxMessageSize, maxBytes or memoryLimit allows",
                 2030};

@@ -97,7 +97,7 @@ void Session::admit(Caller caller) {
     caller.refresh(_site.users);
     _caller = std::move(caller);
     _phase = Phase::Serving;
-    _heardAt = loop().now();
+    _heardAt = _acknowledgedAt = loop().now();
     _outbox.write(_handshake.connectedFrame());
     tick();
 }
@@ -128,6 +128,7 @@ void Session::acknowledge(const Frame& frame) {
     // Some clients send the headers of both versions, and some those of the other one.
     const bool byId = !frame.find("message-id") || (_handshake.version == Version::V12 && frame.find("id"));
     auto leases = _deliveries.take(frame.requiredId(byId ? "id" : "message-id"));
+    _acknowledgedAt = loop().now();
 
     Changes changes;
     if (transaction)

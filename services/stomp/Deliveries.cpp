@@ -143,6 +143,9 @@ std::optional<Deliveries::Outgoing> Deliveries::next(Version version) {
             const Status status = arrival->second.status;
             if (status == Status::Ok)
                 return accept(subscription, std::move(arrival->second), version);
+            if (status == Status::NoSuchQueue && !subscription->settings.topicPattern.empty())
+                throw SessionError("the subscription to " + quote(subscription->settings.destination) +
+                                   " has lost its messages: it fell too far behind, or the store was away");
             if (isAbsence(status) || (status != Status::NoMessage && !isTemporary(status)))
                 throw refusalOf("read " + quote(subscription->settings.destination), status);
             askLater(subscription);

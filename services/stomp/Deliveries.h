@@ -52,6 +52,8 @@ public:
     /// Lets subscriptions go on that stopped short of their prefetch because it was crowded.
     void reviewPrefetch();
 
+    bool awaitsAcknowledgement() const { return !_tokens.empty(); }
+
     /// The next message, from each subscription in turn.
     std::optional<Outgoing> next(Version version);
 

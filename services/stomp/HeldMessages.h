@@ -22,6 +22,8 @@ public:
 
     /// Prefetching may fill half of the engine's limits. The rest keeps every reader going.
     bool isCrowded() const { return _count >= limits::leases / 2 || _bytes >= limits::leasedBytes / 2; }
+    /// So many subscriptions are stuck that even their few messages come near the limits.
+    bool isFull() const { return _count >= limits::leases / 8 * 7 || _bytes >= limits::leasedBytes / 8 * 7; }
 
 private:
     std::atomic<std::size_t> _count = 0;

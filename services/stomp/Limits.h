@@ -46,6 +46,8 @@ struct Timeouts {
     std::chrono::milliseconds frameStall = std::chrono::seconds(60);
     /// Without progress on the output. A subscriber reads nothing while it works on a message.
     std::chrono::milliseconds outputStall = std::chrono::minutes(30);
+    /// Without an acknowledgement, while all clients together hold nearly as many messages as they can.
+    std::chrono::milliseconds hoarding = std::chrono::minutes(5);
     /// For what is under way when a session ends.
     std::chrono::milliseconds end = std::chrono::seconds(60);
 };

@@ -21,8 +21,9 @@ void Session::onOpen() {
     _waker->setTask([this] { resume(); });
     expectInputBy(loop().now() + _site.timeouts.connect);
     if (_surplus)
-        end(errorFrame(_handshake.version, "this listener has " + std::to_string(limit::connections) +
-                                               " connections, and takes no more"));
+        end(errorFrame(_handshake.version,
+                       "this listener has " + std::to_string(limit::connections) +
+                           " connections or is short of file descriptors, and takes no more"));
 }
 
 std::string Session::plainTextRefusal() const {
@@ -169,8 +170,17 @@ void Session::tick() {
         }
         _deliveries.reviewPrefetch();
         tick();
+        refuseHoarding();
         resume();
     });
+}
+
+void Session::refuseHoarding() {
+    if (!_deliveries.awaitsAcknowledgement())
+        _acknowledgedAt = loop().now();
+    else if (_site.held.isFull() && loop().now() - _acknowledgedAt >= _site.timeouts.hoarding)
+        end(errorFrame(_handshake.version, "the server needs the memory of the messages that this client has "
+                                           "long left unacknowledged; they are back in their queues"));
 }
 
 void Session::onSilence() {

@@ -60,6 +60,7 @@ private:
     void deliver();
     void watchInput(bool hasHeard);
     void tick();
+    void refuseHoarding();
     /// `farewell` is the last frame, unless an earlier frame turns out to be refused.
     void end(std::string farewell);
     void letGo(std::vector<Lease> unwritten);
@@ -107,6 +108,8 @@ private:
     std::size_t _unconsumed = 0;
     Clock::time_point _heardAt;
     Clock::time_point _beatAt;
+    /// When the client last acknowledged a message, or was seen to have none.
+    Clock::time_point _acknowledgedAt;
     EventLoop::Timer _tick;
 };
 

@@ -45,6 +45,8 @@ class SessionTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aFullListenerSaysSoAndRecovers);
     CPPUNIT_TEST(silenceBeforeConnectOrWithinAFrameEndsASession);
     CPPUNIT_TEST(aClientThatTakesNoOutputIsCutAndLosesNothing);
+    CPPUNIT_TEST(aClientThatAcknowledgesNothingIsEndedOnlyIfOthersNeedIt);
+    CPPUNIT_TEST(aTopicSubscriberHearsThatItFellBehind);
     CPPUNIT_TEST(withoutASyncThereIsNoReceiptAndTheEndIsCut);
     CPPUNIT_TEST(theErrorComesThoughLaterFramesShareItsCommit);
     CPPUNIT_TEST(whatWentOutBehindARefusalDoesNotComeAgain);
@@ -81,6 +83,45 @@ class SessionTest : public CppUnit::TestFixture {
         ASSERT_EVENTUALLY(!hosted.rig.work() && hosted.listener.connectionCount() == 0);
         ASSERT_IS(hosted.rig.status().leased, 0);
         ASSERT_IS(hosted.rig.depth(), 80);
+    }
+
+    void aClientThatAcknowledgesNothingIsEndedOnlyIfOthersNeedIt() {
+        HostedListener hosted({.hoarding = std::chrono::milliseconds(0)});
+        hosted.rig.put("a");
+        // Each heart-beat shows that the session has been reviewed.
+        const auto beating = [&] {
+            StompClient client(hosted.port);
+            client.connect(std::string(appLogin) + "\nheart-beat:0,100");
+            return client;
+        };
+        auto idle = beating();
+        auto holder = beating();
+        holder.subscribe("/queue/Q", "client");
+        ASSERT_IS(holder.bodies(1), "a ");
+        ASSERT_IS(holder.socket.receiveRaw(2), "\n\n");
+
+        hosted.held.add(limits::leasedBytes);
+        ASSERT_CONTAINS(holder.error(), "long left unacknowledged");
+        hosted.held.remove(limits::leasedBytes);
+        idle.subscribe("/queue/Q", "client");
+        ASSERT_IS(idle.bodies(1), "a! ");
+    }
+
+    void aTopicSubscriberHearsThatItFellBehind() {
+        HostedListener hosted;
+        auto client = hosted.connect();
+        client.confirm("SUBSCRIBE", "id:s\ndestination:/topic/a\nack:client\nprefetch-count:1");
+        hosted.loop.call([&rig = hosted.rig] {
+            rig.topology.memoryLimit = 100'000;
+            rig.configure();
+            for (int count = 0; count < 30; ++count) {
+                rig.put({{}, {.kind = Kind::Asynchronous, .topic = "a"}, Body(std::string(1000, 'x'))});
+                rig.advance(second);
+            }
+        });
+        client.write("ACK", "id:" + client.receive()["ack"]);
+        ASSERT_EVENTUALLY(hosted.rig.work());
+        ASSERT_CONTAINS(client.error(), "fell too far behind");
     }
 
     void withoutASyncThereIsNoReceiptAndTheEndIsCut() {

@@ -79,7 +79,9 @@ private:
     /// Stages one copy for each queue that the address stands for, or none.
     Receipt distribute(const Address& to, const Draft& draft);
     /// Adds the queues of the resolution, and gives the message its whole topic.
-    Status findQueues(const Resolution& resolution, Message& message, std::vector<Queue*>& queues);
+    Status findQueues(const Resolution& resolution, const Draft& draft, std::vector<Queue*>& queues);
+    /// Null if the transmission queues have no room for another address.
+    Queue* queueFor(const QueueName& name, const Draft& draft);
     Status admitAll(const std::vector<Queue*>& queues, const Message& message);
     /// Stages it whatever the limits, or else its dead letter.
     void force(const Address& to, Draft draft);

@@ -98,13 +98,32 @@ Status Commit::admitAll(const std::vector<Queue*>& queues, const Message& messag
     return status;
 }
 
-Status Commit::findQueues(const Resolution& resolution, Message& message, std::vector<Queue*>& queues) {
+Queue* Commit::queueFor(const QueueName& name, const Draft& draft) {
+    Queues& queues = _core.queues;
+    const bool isThere = queues.mayGet(name);
+    // A check may run beside the store thread's commit, so it reuses nothing.
+    if (draft.steps == Draft::Steps::Check)
+        return &queues.get(isThere ? name : QueueName{{}, {{}, name.link}});
+
+    Queue* queue = isThere ? &queues.get(name) : queues.reuseFor(name, _now);
+    if (!queue)
+        return nullptr;
+    queue->lastAddressed = _now;
+    if (!isThere)
+        for (const auto& lane : queue->lanes)
+            saveLane(*lane);
+    return queue;
+}
+
+Status Commit::findQueues(const Resolution& resolution, const Draft& draft, std::vector<Queue*>& queues) {
+    Message& message = *draft.message;
     if (resolution.status != Status::Ok)
         return resolution.status;
     if (!resolution.topic && !resolution.group) {
-        if (!_core.queues.mayGet(resolution.queue))
+        Queue* queue = queueFor(resolution.queue, draft);
+        if (!queue)
             return Status::TooManyAddresses;
-        queues.push_back(&_core.queues.get(resolution.queue));
+        queues.push_back(queue);
         return Status::Ok;
     }
     if (message.kind == Kind::Synchronous)
@@ -117,6 +136,7 @@ Status Commit::findQueues(const Resolution& resolution, Message& message, std::v
         if (message.topic.empty() || message.topic.size() > limits::field)
             return message.topic.empty() ? Status::NoSuchQueue : Status::TooLarge;
         addresses = _core.subscribers.queuesFor(message.topic);
+        _core.subscribers.watch();
     } else {
         for (const auto& server : *resolution.group)
             addresses.push_back({server, resolution.queue.address.queue});
@@ -130,7 +150,7 @@ Status Commit::findQueues(const Resolution& resolution, Message& message, std::v
         const Resolution next = resolve(*_core.topology, address);
         if (next.topic || (next.group && resolution.group))
             return Status::NoSuchQueue;
-        if (const Status status = findQueues(next, message, queues); status != Status::Ok)
+        if (const Status status = findQueues(next, draft, queues); status != Status::Ok)
             return status;
     }
     std::unordered_set<const Queue*> seen;
@@ -144,7 +164,7 @@ Receipt Commit::distribute(const Address& to, const Draft& draft) {
     if (message.priority == priorityOfQueue)
         message.priority = resolution.priority;
     std::vector<Queue*> queues;
-    if (const Status status = findQueues(resolution, message, queues); status != Status::Ok)
+    if (const Status status = findQueues(resolution, draft, queues); status != Status::Ok)
         return {status};
     // Only the sender of a new message is there to hear that nobody got it.
     if (queues.empty() && (!draft.isNew || draft.isReport))
@@ -319,7 +339,8 @@ Status Commit::arrive(const Arrival& arrival) {
 
 Status Commit::move(Hold& hold, const Address& to) {
     const Message& message = *hold.message;
-    Draft draft{std::make_shared<Message>(Message{message, message.body}), {}, message.dueAt - _now};
+    const Millis delay = std::max<Millis>(message.dueAt - _now, 0);
+    Draft draft{std::make_shared<Message>(Message{message, message.body}), {}, delay};
     if (message.ownLifetime)
         draft.lifetime = message.expiresAt - _now;
     draft.message->call = message.call;

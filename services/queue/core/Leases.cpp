@@ -11,6 +11,16 @@ void adjust(Count& count, bool up, std::size_t by = 1) {
     count = static_cast<Count>(up ? count + by : count - by);
 }
 
+bool isOfSubscriber(const Queue& queue) {
+    return queue.name.address.queue.starts_with(subscriberPrefix);
+}
+
+/// Whether it is that many times one of the limits.
+bool reaches(const Usage& leased, double times) {
+    return static_cast<double>(leased.messages) >= times * limits::leases ||
+           static_cast<double>(leased.bytes) >= times * limits::leasedBytes;
+}
+
 } // namespace
 
 Hold& Leases::grant(Lane& lane, MessagePtr message, Hold::Holder holder) {
@@ -33,8 +43,9 @@ Hold* Leases::running(LeaseId id) {
     return found != _holds.end() && found->second.phase == Hold::Phase::Leased ? &found->second : nullptr;
 }
 
-bool Leases::readersAtLimit() const {
-    return _readerLeases >= limits::leases || _readerBytes >= limits::leasedBytes;
+bool Leases::readersAtLimit(const Queue& queue) const {
+    const Usage& own = isOfSubscriber(queue) ? _withSubscribers : queue.withReaders;
+    return reaches(_withReaders, 1) && (reaches(own, 1.0 / 64) || reaches(_withReaders, 2));
 }
 
 void Leases::limit(Hold& hold, Millis duration) {
@@ -92,8 +103,11 @@ Status Leases::endStale(LeaseId id) {
 void Leases::count(const Hold& hold, bool in) {
     Queue& queue = hold.lane->queue;
     if (hold.holder == Hold::Holder::Reader) {
-        adjust(_readerLeases, in);
-        adjust(_readerBytes, in, hold.message->body.bytes().size());
+        for (Usage* leased :
+             {&_withReaders, isOfSubscriber(queue) ? &_withSubscribers : &queue.withReaders}) {
+            adjust(leased->messages, in);
+            adjust(leased->bytes, in, hold.message->body.bytes().size());
+        }
     } else if (hold.holder == Hold::Holder::Consumer && hold.phase == Hold::Phase::Leaving) {
         adjust(queue.unsynced, in);
     } else if (hold.holder == Hold::Holder::Consumer) {

@@ -37,7 +37,8 @@ public:
     Hold* running(LeaseId id);
     Hold& at(LeaseId id) { return _holds.at(id); }
 
-    bool readersAtLimit() const;
+    /// Past the limits, a queue whose readers hold little is still served, so that stuck ones stop no others.
+    bool readersAtLimit(const Queue& queue) const;
     /// Gives the message back by itself after that long, which may be `never`.
     void limit(Hold& hold, Millis duration);
     void enter(Hold& hold, Hold::Phase phase);
@@ -60,8 +61,9 @@ private:
     /// The queues and ordering keys of calls that began in an earlier term.
     std::unordered_map<LeaseId, std::pair<Queue*, std::string>> _outlasting;
     LeaseId _lastId;
-    std::size_t _readerLeases = 0;
-    std::size_t _readerBytes = 0;
+    Usage _withReaders;
+    /// The queues of subscribers count as one, since a client can make any number.
+    Usage _withSubscribers;
 };
 
 } // namespace waybill

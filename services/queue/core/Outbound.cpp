@@ -1,5 +1,6 @@
 #include "services/queue/core/Outbound.h"
 
+#include "services/queue/ForgottenTag.h"
 #include "services/queue/core/Commit.h"
 #include "services/queue/core/Units.h"
 
@@ -216,7 +217,9 @@ Parcel Outbound::pack(Lane& lane, const Claim& claim, bool preferred, std::uint6
         handover.claimedThrough = parcel.deliveries.back().message->sequence;
     parcel.laneName = keyOf(lane.queue.name) + static_cast<char>(lane.slot);
     parcel.to = lane.queue.name.address;
-    parcel.acknowledged = handover.acknowledged;
+    const bool unknown =
+        handover.acknowledged == Tag{} && lane.queue.whole && _core.queues.mayHaveForgotten();
+    parcel.acknowledged = unknown ? forgottenTag : handover.acknowledged;
     return parcel;
 }
 

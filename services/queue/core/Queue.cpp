@@ -40,6 +40,13 @@ bool Queue::isHeldBack() const {
     return limiting().pauses.delivery || !limiting().settings.gate.getEnabled;
 }
 
+QueueCounters& operator+=(QueueCounters& sum, const QueueCounters& more) {
+    for (const auto counter : {&QueueCounters::added, &QueueCounters::completed, &QueueCounters::retried,
+                               &QueueCounters::expired, &QueueCounters::deadLettered})
+        sum.*counter += more.*counter;
+    return sum;
+}
+
 Lane* Queue::laneFrom(int rank) const {
     for (const auto& lane : lanes)
         if (rankOf(lane->slot) >= rank)

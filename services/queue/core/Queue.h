@@ -66,6 +66,8 @@ struct Queue {
     std::vector<Queue*> parts;
     Usage inParts;
     Queue* whole = nullptr;
+    /// When a commit last chose this part for a message.
+    Millis lastAddressed = 0;
     /// The pattern, while the queue is a subscriber's.
     std::string subscription;
 
@@ -78,6 +80,8 @@ struct Queue {
 
     /// In the order in which they came.
     std::list<Reader*> readers;
+    /// What they have leased, with the bytes that are in memory.
+    Usage withReaders;
 
     /// Messages with consumers, their ordering keys, and finished ones whose removal is not on disk.
     std::uint32_t atWork = 0;
@@ -96,6 +100,8 @@ struct Queue {
     /// The first lane at or after that place in the order of delivery, or null.
     Lane* laneFrom(int rank) const;
 };
+
+QueueCounters& operator+=(QueueCounters& sum, const QueueCounters& more);
 
 /// A slot's place in the order of delivery.
 constexpr int rankOf(int slot) {

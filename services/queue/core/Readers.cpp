@@ -243,7 +243,7 @@ bool Readers::tryServe(Reader& reader, Lane& lane, const MessagePtr& message) {
     } else if (takes && (bound || leased)) {
         const bool underWay = leased && _core.leases.at(held->second).holder == Hold::Holder::Link;
         delivery = {bound || underWay ? Status::InTransit : Status::Leased};
-    } else if (takes && !byStamp && _core.leases.readersAtLimit()) {
+    } else if (takes && !byStamp && _core.leases.readersAtLimit(lane.queue)) {
         delivery = {Status::TooManyLeases};
     } else if (takes) {
         Hold& hold = _core.leases.grant(lane, message, Hold::Holder::Reader);

@@ -50,9 +50,7 @@ void addLane(Core& core, Lane& lane, QueueStatus& status) {
 }
 
 void addQueue(Core& core, const Queue& queue, QueueStatus& status) {
-    for (const auto counter : {&QueueCounters::added, &QueueCounters::completed, &QueueCounters::retried,
-                               &QueueCounters::expired, &QueueCounters::deadLettered})
-        status.counters.*counter += queue.counters.*counter;
+    status.counters += queue.counters;
     for (const auto& lane : queue.lanes)
         addLane(core, *lane, status);
 }
