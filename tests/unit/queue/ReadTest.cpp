@@ -2,8 +2,6 @@
 #include "tests/unit/queue/Rig.h"
 
 #include <algorithm>
-#include <random>
-#include <utility>
 
 namespace waybill::test {
 
@@ -17,7 +15,6 @@ class ReadTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(servesMoreDeepQueuesThanFitInMemory);
     CPPUNIT_TEST(selectsBehindTheWindow);
     CPPUNIT_TEST(aListingFromBeyondTheEndHidesNothingLater);
-    CPPUNIT_TEST(agreesWithAModel);
     CPPUNIT_TEST_SUITE_END();
 
     void aLeaseHidesItsMessageUntilItEnds() {
@@ -146,73 +143,6 @@ class ReadTest : public CppUnit::TestFixture {
         rig.putMany(5000, "m");
         rig.put("x1");
         ASSERT_IS(nameIn(rig.read({"Q", {.namePattern = "x*"}})), "x1");
-    }
-
-    /// Random puts, selective leases, removals, releases and restarts, against a plain list.
-    void agreesWithAModel() {
-        for (unsigned seed = 1; seed <= 3; ++seed) {
-            std::mt19937 random(seed);
-            Rig rig;
-            std::vector<Modelled> model;
-            const Body filler(std::string(8000, 'x'));
-            for (std::size_t step = 0, serial = 0; step < 1500; ++step) {
-                const auto action = random() % 100;
-                if (action < 6) {
-                    rig.putMany(random() % 60, "", [&](Put& put, std::size_t) {
-                        put.envelope.name =
-                            std::string(1, static_cast<char>('a' + random() % 20)) + std::to_string(serial++);
-                        put.envelope.priority = random() % 5 == 0 ? 6 : 4;
-                        put.envelope.kind = random() % 4 == 0 ? Kind::Asynchronous : Kind::Persistent;
-                        put.body = filler;
-                        model.push_back({put.envelope});
-                    });
-                    std::stable_sort(model.begin(), model.end(), [](const auto& left, const auto& right) {
-                        return left.envelope.priority > right.envelope.priority;
-                    });
-                } else if (action < 7) {
-                    rig.work();
-                    rig.restart();
-                    std::erase_if(model,
-                                  [](const auto& entry) { return entry.envelope.kind != Kind::Persistent; });
-                    for (auto& entry : model)
-                        entry.lease = 0;
-                } else {
-                    stepOnALease(rig, model, random);
-                }
-            }
-            rig.work();
-            ASSERT_IS(rig.depth(), model.size());
-        }
-    }
-
-    struct Modelled {
-        Envelope envelope;
-        LeaseId lease = 0;
-    };
-
-    static void stepOnALease(Rig& rig, std::vector<Modelled>& model, std::mt19937& random) {
-        const auto leased =
-            std::find_if(model.rbegin(), model.rend(), [](const auto& entry) { return entry.lease != 0; });
-        if (leased != model.rend() && random() % 2 == 0) {
-            if (random() % 3 == 0) {
-                CPPUNIT_ASSERT(rig.engine().release(std::exchange(leased->lease, 0)));
-            } else {
-                rig.engine().settle(leased->lease, {});
-                model.erase(std::next(leased).base());
-            }
-            return;
-        }
-        Selector selector;
-        if (random() % 2 == 0)
-            selector.namePattern =
-                std::string(1, static_cast<char>('a' + random() % 20)) + '*' + std::to_string(random() % 10);
-        const auto expected = std::find_if(model.begin(), model.end(), [&](const auto& entry) {
-            return entry.lease == 0 && selector.matches({entry.envelope});
-        });
-        const Delivery delivery = rig.read({"Q", selector, never});
-        ASSERT_IS(nameIn(delivery), expected == model.end() ? "[no-message]" : expected->envelope.name);
-        if (expected != model.end())
-            expected->lease = delivery.lease;
     }
 };
 

@@ -1,0 +1,1 @@
+waybill_add_suite(model SOURCES Model.cpp ModelTest.cpp LIBRARIES waybill-test-rig)
