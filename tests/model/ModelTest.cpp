@@ -254,8 +254,13 @@ private:
         _rig.engine().put(anyPut(100), {});
         const Scratch image;
         const bool crashes = oneIn(2);
-        if (crashes)
+        // The store deletes the files of removed bodies on a thread of its own.
+        const auto copy = [&] {
+            fs::remove_all(image.path());
             fs::copy(_rig.folder.path(), image.path(), fs::copy_options::recursive);
+        };
+        if (crashes)
+            ASSERT_EVENTUALLY(errorOf(copy).empty());
         _rig.close();
         if (crashes) {
             fs::remove_all(_rig.folder.path());
