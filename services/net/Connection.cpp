@@ -1,11 +1,13 @@
 #include "services/net/Connection.h"
 
 #include "services/net/NetLog.h"
+#include "services/net/WorkerPool.h"
 #include "services/net/tls/TlsSession.h"
 
 #include <Poco/Ascii.h>
 #include <Poco/Net/StreamSocket.h>
 
+#include <optional>
 #include <utility>
 
 namespace waybill {
@@ -36,7 +38,21 @@ Transfer transfer(Call&& call) {
     }
 }
 
+/// A handshake takes as long as fifty puts, so a crowd of callers gets half of the cores and none of a loop.
+WorkerPool& handshakeWorkers() {
+    static WorkerPool workers("handshake", std::max(std::thread::hardware_concurrency() / 2, 1U));
+    return workers;
+}
+
 } // namespace
+
+/// What the peer has sent, on its way to a worker and back.
+struct Connection::HandshakeStep {
+    std::unique_ptr<TlsSession> session;
+    std::string wire;
+    std::string plain;
+    std::optional<std::string> failure;
+};
 
 struct Connection::Written {
     Transfer transfer;
@@ -173,27 +189,60 @@ void Connection::receive() {
 }
 
 void Connection::decrypt(std::string_view wire) {
-    const bool handshaking = _state == State::Handshaking;
-    if (!handshaking && _state != State::Open)
+    if (_state == State::Handshaking)
+        return continueHandshake(wire);
+    if (_state != State::Open)
         return;
-    if (!_tls->hasHeardPeer() && !wire.empty() && Poco::Ascii::isAlpha(wire.front())) {
-        _tls.reset();
-        _output.append(plainTextRefusal());
-        return failHandshake("the peer sent plain text");
-    }
     thread_local std::string plain;
     plain.clear();
     try {
         _tls->receive(wire, plain);
-    } catch (const TlsError& error) {
-        return handshaking ? failHandshake(error.what()) : close();
+    } catch (const TlsError&) {
+        return close();
     }
     _inputEnded = _inputEnded || _tls->peerHasClosed();
-    if (handshaking && _tls->isEstablished())
-        begin();
-    else if (handshaking && _inputEnded)
-        failHandshake("the peer closed the connection");
     offer(plain);
+}
+
+void Connection::continueHandshake(std::string_view wire) {
+    if (wire.empty())
+        return failHandshake("the peer closed the connection");
+    if (!_tls->hasHeardPeer() && Poco::Ascii::isAlpha(wire.front())) {
+        _tls.reset();
+        _output.append(plainTextRefusal());
+        return failHandshake("the peer sent plain text");
+    }
+    // What is unsent leaves with the session, and is offered to the socket again when that returns.
+    _awaitingRoom = false;
+    const auto step = std::make_shared<HandshakeStep>(HandshakeStep{std::move(_tls), std::string(wire)});
+    handshakeWorkers().post(
+        [step, weak = weak_from_this(), loop = _loop.handle(), deadline = _inputDeadline] {
+            if (weak.expired() || Clock::now() > deadline)
+                return;
+            try {
+                step->session->receive(step->wire, step->plain);
+            } catch (const std::exception& error) {
+                step->failure = error.what();
+            }
+            loop.post([step, weak] {
+                if (const auto self = weak.lock())
+                    self->perform([&] { self->onHandshakeStep(*step); });
+            });
+        });
+}
+
+void Connection::onHandshakeStep(HandshakeStep& step) {
+    if (_state != State::Handshaking)
+        return;
+    _tls = std::move(step.session);
+    if (step.failure)
+        return failHandshake(*step.failure);
+    _inputEnded = _tls->peerHasClosed();
+    if (_tls->isEstablished())
+        begin();
+    else if (_inputEnded)
+        failHandshake("the peer closed the connection");
+    offer(step.plain);
 }
 
 /// A peer that has said nothing, as a port check does, is not worth a warning.
@@ -297,7 +346,8 @@ void Connection::linger() {
 void Connection::updateWatch() {
     // TLS answers some records by itself, which a peer that never reads could pile up.
     const bool backedUp = _tls && _tls->unsent().size() > 2 * largestEncryption;
-    const bool reads = !_inputEnded && unconsumed() < _limits.unconsumedBytes && !backedUp;
+    const bool withWorker = _state == State::Handshaking && !_tls;
+    const bool reads = !_inputEnded && unconsumed() < _limits.unconsumedBytes && !backedUp && !withWorker;
     if (reads == _watchingReads && _awaitingRoom == _watchingWrites)
         return;
     _watchingReads = reads;

@@ -14,7 +14,7 @@ class TlsSession;
 class WarningThrottle;
 
 /// A byte stream on one loop: TLS, buffers, back-pressure, timeouts and closing. A protocol derives from it.
-/// Everything here runs on that loop. While idle it holds no buffer.
+/// All but the sums of a TLS handshake runs on that loop. While idle it holds no buffer.
 class Connection : public std::enable_shared_from_this<Connection>, private EventLoop::Watcher {
 public:
     using Clock = EventLoop::Clock;
@@ -110,6 +110,7 @@ private:
     enum class State { Handshaking, Open, Finishing, Lingering, Closed };
 
     struct Written;
+    struct HandshakeStep;
 
     template <typename Step>
     void perform(Step&& step);
@@ -117,6 +118,8 @@ private:
     void onReady(bool readable, bool writable) override;
     void receive();
     void decrypt(std::string_view wire);
+    void continueHandshake(std::string_view wire);
+    void onHandshakeStep(HandshakeStep& step);
     void failHandshake(const std::string& cause);
     void begin();
     void offer(std::string_view fresh);
@@ -139,6 +142,7 @@ private:
     State _state = State::Open;
     WarningThrottle& _warnings;
 
+    /// Null too while a worker has it for a step of the handshake.
     std::unique_ptr<TlsSession> _tls;
     /// The newest settings that the connection is known to meet.
     std::shared_ptr<const TlsContext> _met;

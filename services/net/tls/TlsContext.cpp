@@ -5,6 +5,8 @@
 
 #include <openssl/ssl.h>
 
+#include <array>
+
 namespace waybill {
 namespace {
 
@@ -16,6 +18,9 @@ constexpr const char* ciphers = "ECDHE+AESGCM:ECDHE+CHACHA20";
 /// Keys of at least 112 bits' strength, such as RSA 2048, and no SHA-1.
 constexpr int securityLevel = 2;
 
+constexpr long rememberedSessions = 4096;
+constexpr long sessionSeconds = 3600;
+
 int numberOf(TlsVersion version) {
     return version == TlsVersion::Tls12 ? TLS1_2_VERSION : TLS1_3_VERSION;
 }
@@ -26,11 +31,12 @@ TlsContext::TlsContext(Role role, TlsSettings settings, const TlsObserver& obser
     : _role(role), _settings(std::move(settings)), _native(SSL_CTX_new(TLS_method()), SSL_CTX_free) {
     require(native() && SSL_CTX_set_min_proto_version(native(), numberOf(_settings.oldest)) &&
                 SSL_CTX_set_max_proto_version(native(), numberOf(_settings.newest)) &&
-                SSL_CTX_set_cipher_list(native(), ciphers) && SSL_CTX_set_num_tickets(native(), 0),
+                SSL_CTX_set_cipher_list(native(), ciphers),
             "set up TLS");
     SSL_CTX_set_security_level(native(), std::max(securityLevel, SSL_CTX_get_security_level(native())));
     SSL_CTX_set_options(native(), SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
-    SSL_CTX_set_session_cache_mode(native(), SSL_SESS_CACHE_OFF);
+    if (role == Role::Listener)
+        rememberSessions();
     SSL_CTX_set_mode(native(), SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
 
     if (!_settings.certificate.empty())
@@ -44,6 +50,17 @@ TlsContext::TlsContext(Role role, TlsSettings settings, const TlsObserver& obser
         const int demand = asked == ClientCertificates::Required ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0;
         SSL_CTX_set_verify(native(), SSL_VERIFY_PEER | demand, nullptr);
     }
+}
+
+// With SSL_OP_NO_TICKET, a ticket of TLS 1.3 only names an entry of the cache. So there is no lasting key
+// that would open past sessions, and the caller's whole chain is at hand to be checked again.
+void TlsContext::rememberSessions() {
+    constexpr std::array<unsigned char, 1> application{'W'};
+    require(SSL_CTX_set_num_tickets(native(), 1) &&
+                SSL_CTX_set_session_id_context(native(), application.data(), application.size()),
+            "set up TLS");
+    SSL_CTX_sess_set_cache_size(native(), rememberedSessions);
+    SSL_CTX_set_timeout(native(), sessionSeconds);
 }
 
 void TlsContext::presentIdentity(const TlsObserver& observer) {

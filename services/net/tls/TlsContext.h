@@ -9,7 +9,7 @@ struct ssl_ctx_st;
 namespace waybill {
 
 /// TlsSettings with their files loaded. It never changes, and any thread may use it.
-/// Sessions are never resumed, so that every connection is judged by the settings of its own time.
+/// A listener resumes only the sessions that it began itself, so none outlasts the settings that admitted it.
 class TlsContext {
 public:
     enum class Role { Listener, Caller };
@@ -29,6 +29,7 @@ public:
     ssl_ctx_st* native() const { return _native.get(); }
 
 private:
+    void rememberSessions();
     void presentIdentity(const TlsObserver& observer);
     void trustAuthorities(const TlsObserver& observer);
 

@@ -25,6 +25,23 @@ int tolerateRevocationGaps(int sound, X509_STORE_CTX* check) {
     return 1;
 }
 
+/// Why the listener would not accept the client's certificate now; empty if it would, or if there is none.
+std::string distrustOf(const SSL& session, const SSL_CTX& listener) {
+    X509* peer = SSL_get0_peer_certificate(&session);
+    if (!peer)
+        return {};
+    const openssl::Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
+    require(check &&
+                X509_STORE_CTX_init(check.get(), SSL_CTX_get_cert_store(&listener), peer,
+                                    SSL_get_peer_cert_chain(&session)) &&
+                X509_STORE_CTX_set_default(check.get(), "ssl_client"),
+            "check a certificate");
+    X509_STORE_CTX_set_verify_cb(check.get(), tolerateRevocationGaps);
+    const bool trusted = X509_verify_cert(check.get()) == 1;
+    ERR_clear_error();
+    return trusted ? std::string() : openssl::describeRefusal(*check, {});
+}
+
 } // namespace
 
 struct TlsSession::Callbacks {
@@ -128,7 +145,15 @@ void TlsSession::receive(std::string_view wire, std::string& plain) {
         _peerHasClosed = true;
     else if (outcome != SSL_ERROR_NONE && outcome != SSL_ERROR_WANT_READ)
         fail();
-    _established = _established || SSL_is_init_finished(_native.get());
+    if (_established || !SSL_is_init_finished(_native.get()))
+        return;
+    // The certificate may have expired since the session began.
+    if (SSL_session_reused(_native.get())) {
+        _refusal = distrustOf(*_native, *SSL_get_SSL_CTX(_native.get()));
+        if (!_refusal.empty())
+            fail();
+    }
+    _established = true;
 }
 
 void TlsSession::send(std::string_view plain) {
@@ -170,22 +195,11 @@ std::string TlsSession::objectionOf(const TlsContext& listener) const {
     if (!listener.allowsVersion(SSL_version(_native.get())))
         return "its TLS version is no longer allowed";
     const ClientCertificates asked = listener.settings().clientCertificates;
-    X509* peer = SSL_get0_peer_certificate(_native.get());
-    if (!peer)
+    if (!SSL_get0_peer_certificate(_native.get()))
         return asked == ClientCertificates::Required ? "a client certificate is now required" : "";
     if (asked == ClientCertificates::None)
         return "client certificates are no longer checked";
-
-    const openssl::Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
-    require(check &&
-                X509_STORE_CTX_init(check.get(), SSL_CTX_get_cert_store(listener.native()), peer,
-                                    SSL_get_peer_cert_chain(_native.get())) &&
-                X509_STORE_CTX_set_default(check.get(), "ssl_client"),
-            "check a certificate");
-    X509_STORE_CTX_set_verify_cb(check.get(), tolerateRevocationGaps);
-    const bool trusted = X509_verify_cert(check.get()) == 1;
-    ERR_clear_error();
-    return trusted ? std::string() : openssl::describeRefusal(*check, {});
+    return distrustOf(*_native, *listener.native());
 }
 
 } // namespace waybill

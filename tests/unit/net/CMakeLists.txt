@@ -12,4 +12,4 @@ waybill_add_suite(net
         RequestPartsTest.cpp
         TestServer.cpp
         TlsListenerTest.cpp
-    LIBRARIES waybill-test-authority waybill-container Poco::Net OpenSSL::Crypto)
+    LIBRARIES waybill-test-authority waybill-container Poco::Net OpenSSL::SSL)

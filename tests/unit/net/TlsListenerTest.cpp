@@ -6,10 +6,45 @@
 
 #include <Poco/Logger.h>
 #include <Poco/SimpleFileChannel.h>
+#include <openssl/ssl.h>
 
 #include <future>
 
 namespace waybill::test {
+
+namespace {
+
+/// Offers its last session at each call.
+class ReturningCaller {
+public:
+    explicit ReturningCaller(std::shared_ptr<const TlsContext> context) : _context(std::move(context)) {}
+
+    /// `new` or `resumed`, and the body of the answer; or `refused`.
+    std::string call(const TestServer& server) {
+        const HttpClient socket = server.connect();
+        const std::shared_ptr<SSL> tls(SSL_new(_context->native()), SSL_free);
+        SSL_set_verify(tls.get(), SSL_VERIFY_NONE, nullptr);
+        SSL_set_fd(tls.get(), socket.descriptor());
+        SSL_set_session(tls.get(), _session.get());
+        const std::string request = socket.format("GET", "/", {{"Connection", "close"}});
+        std::string answer;
+        if (SSL_connect(tls.get()) == 1 &&
+            SSL_write(tls.get(), request.data(), static_cast<int>(request.size())) > 0)
+            for (char byte = 0; SSL_read(tls.get(), &byte, 1) == 1;)
+                answer += byte;
+        if (answer.empty())
+            return "refused";
+        SSL_shutdown(tls.get());
+        _session.reset(SSL_get1_session(tls.get()), SSL_SESSION_free);
+        return (SSL_session_reused(tls.get()) ? "resumed " : "new ") + answer.substr(answer.rfind('\n') + 1);
+    }
+
+private:
+    std::shared_ptr<const TlsContext> _context;
+    std::shared_ptr<SSL_SESSION> _session;
+};
+
+} // namespace
 
 class TlsListenerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(TlsListenerTest);
@@ -24,6 +59,9 @@ class TlsListenerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(closesPlainConnectionsWhenTlsBegins);
     CPPUNIT_TEST(answersPlainHttp);
     CPPUNIT_TEST(limitsTheTimeOfAHandshake);
+    CPPUNIT_TEST(servesOthersDuringAHandshake);
+    CPPUNIT_TEST(resumesSessionsUntilItsSettingsChange);
+    CPPUNIT_TEST(resumesNoSessionOfAnExpiredCertificate);
     CPPUNIT_TEST(limitsItsWarnings);
     CPPUNIT_TEST(keepsIdleConnectionsSmall);
     CPPUNIT_TEST(takesTheCertificatesNamesForItsOwn);
@@ -210,6 +248,79 @@ private:
         slow.sendRaw("\x16\x03\x01");
         ASSERT_IS(slow.receiveUntilClosed(), "");
         ASSERT_CONTAINS(log(), "took too long");
+    }
+
+    void servesOthersDuringAHandshake() {
+        struct Gate {
+            std::atomic<int> arrivals = 0;
+            std::atomic<bool> open = true;
+        };
+        // A worker may still be leaving it when the test ends.
+        static Gate gate;
+        const auto tls = listener({});
+        SSL_CTX_set_client_hello_cb(
+            tls->native(),
+            [](SSL*, int*, void*) {
+                ++gate.arrivals;
+                eventually([] { return gate.open.load(); });
+                return SSL_CLIENT_HELLO_SUCCESS;
+            },
+            nullptr);
+        TestServer server;
+        server.useTls(tls);
+        std::array onEachLoop{server.connect(), server.connect()};
+        for (HttpClient& client : onEachLoop)
+            client.startTls();
+
+        for (const bool stops : {false, true}) {
+            gate.open = false;
+            const int before = gate.arrivals;
+            auto slow = std::async([&] { return errorOf([&] { get(server, _authority->caller()); }); });
+            ASSERT_EVENTUALLY(gate.arrivals > before);
+            for (HttpClient& client : onEachLoop)
+                ASSERT_IS(client.request("GET", "/").status, 200);
+            CPPUNIT_ASSERT(slow.wait_for(std::chrono::seconds(0)) == std::future_status::timeout);
+            if (stops)
+                server.http().stop();
+            gate.open = true;
+            ASSERT_IS(slow.get().empty(), !stops);
+        }
+    }
+
+    void resumesSessionsUntilItsSettingsChange() {
+        TestServer server({}, describeCaller);
+        for (const TlsVersion version : {TlsVersion::Tls12, TlsVersion::Tls13}) {
+            const std::string name = version == TlsVersion::Tls12 ? "old" : "shop";
+            ReturningCaller shop(_authority->caller(_authority->local(name)));
+            ReturningCaller anybody(_authority->caller());
+            const auto reload = [&] {
+                server.useTls(listener({.authorities = {_authority->certificateFile()},
+                                        .newest = version,
+                                        .clientCertificates = Asked::Optional}));
+            };
+            reload();
+            for (const std::string how : {"new", "resumed", "resumed"}) {
+                ASSERT_IS(shop.call(server), std::string(how).append(" tls ").append(name).append(" 64"));
+                ASSERT_IS(anybody.call(server), how + " tls");
+            }
+            _authority->revoke(name);
+            reload();
+            ASSERT_IS(shop.call(server), "refused");
+            ASSERT_IS(anybody.call(server), "new tls");
+        }
+    }
+
+    void resumesNoSessionOfAnExpiredCertificate() {
+        const auto tls = _authority->listener(_own, Asked::Required);
+        TestServer server({}, describeCaller);
+        server.useTls(tls);
+        ReturningCaller shop(_authority->caller(_authority->local("shop")));
+        ASSERT_IS(shop.call(server), "new tls shop 64");
+        const auto later = std::chrono::system_clock::now() + 2 * SiteAuthority::siteLifetime;
+        X509_VERIFY_PARAM_set_time(X509_STORE_get0_param(SSL_CTX_get_cert_store(tls->native())),
+                                   std::chrono::system_clock::to_time_t(later));
+        ASSERT_IS(shop.call(server), "refused");
+        ASSERT_CONTAINS(log(), "'shop' has expired");
     }
 
     void limitsItsWarnings() {
