@@ -23,6 +23,22 @@ std::uint64_t drawSession() {
     return std::uniform_int_distribution<std::int64_t>(1)(device);
 }
 
+/// The queues whose messages each link carries.
+struct Feeders {
+    explicit Feeders(std::shared_ptr<const Topology> current) : topology(std::move(current)) {
+        for (const auto& queue : topology->queues) {
+            if (queue.second.transmits)
+                queues.emplace(queue.first, &queue);
+            else if (queue.second.forwards())
+                for (const auto& link : queue.second.routes)
+                    queues.emplace(link, &queue);
+        }
+    }
+
+    std::shared_ptr<const Topology> topology;
+    std::multimap<std::string_view, const std::pair<const std::string, QueueSettings>*> queues;
+};
+
 } // namespace
 
 class Links::Parts {
@@ -68,7 +84,8 @@ public:
 private:
     void applySettings();
     std::shared_ptr<Line> makeLine(const std::string& name, const LinkSettings& settings);
-    std::map<std::string, Load> loads(const Lines& lines, std::set<std::string>& heldBack) const;
+    std::shared_ptr<const Feeders> feeders() const;
+    Load loadOf(const std::string& link, const Feeders& all, bool& heldBack) const;
     void askAbout(const std::string& server, const std::vector<std::string>& links, const Enquiry& enquiry,
                   const Answered& answered);
 
@@ -92,6 +109,9 @@ private:
     Millis _timeout = defaultTimeout;
     std::map<std::string, Presence> _presences;
     std::map<std::string, std::uint64_t> _received;
+
+    mutable std::mutex _feedersMutex;
+    mutable std::shared_ptr<const Feeders> _feeders;
 
     const std::shared_ptr<Budget> _budget = std::make_shared<Budget>(sharedBytes);
     WorkerPool _workers{"branches", branchThreads};
@@ -276,40 +296,40 @@ void Links::Parts::askAbout(const std::string& server, const std::vector<std::st
     answered({{}, "no link of " + engine.self().server + " leads there"});
 }
 
-std::map<std::string, Load> Links::Parts::loads(const Lines& lines, std::set<std::string>& heldBack) const {
-    std::map<std::string, Load> loads;
-    const auto topology = engine.topology();
-    for (const auto& [name, settings] : topology->queues) {
-        std::vector<std::string> links = settings.forwards() ? settings.routes : std::vector<std::string>();
-        if (settings.transmits)
-            links = {name};
-        std::erase_if(links, [&](const std::string& link) { return !lines.contains(link); });
-        const auto queue = links.empty() ? std::nullopt : engine.status(name);
+std::shared_ptr<const Feeders> Links::Parts::feeders() const {
+    auto topology = engine.topology();
+    const std::lock_guard lock(_feedersMutex);
+    if (!_feeders || _feeders->topology != topology)
+        _feeders = std::make_shared<const Feeders>(std::move(topology));
+    return _feeders;
+}
+
+Load Links::Parts::loadOf(const std::string& link, const Feeders& all, bool& heldBack) const {
+    Load load;
+    for (auto [next, end] = all.queues.equal_range(link); next != end; ++next) {
+        const auto& [name, settings] = *next->second;
+        const auto queue = engine.status(name);
         if (!queue)
             continue;
         const bool held = queue->pauses.delivery || !settings.gate.getEnabled;
-        if (held && settings.transmits)
-            heldBack.insert(name);
-        for (const auto& link : links) {
-            Load& load = loads[link];
-            load.backlog += queue->usage;
-            load.oldestAge = std::max(load.oldestAge, queue->oldestAge);
-            load.readyMessages += held ? 0 : queue->usage.messages;
-            load.oldestReadyAge = std::max(load.oldestReadyAge, held ? 0 : queue->oldestAge);
-        }
+        heldBack = heldBack || (held && settings.transmits);
+        load.backlog += queue->usage;
+        load.oldestAge = std::max(load.oldestAge, queue->oldestAge);
+        load.readyMessages += held ? 0 : queue->usage.messages;
+        load.oldestReadyAge = std::max(load.oldestReadyAge, held ? 0 : queue->oldestAge);
     }
-    return loads;
+    return load;
 }
 
 std::vector<LinkStatus> Links::Parts::statusOf(const Lines& lines) const {
-    std::set<std::string> heldBack;
-    auto all = loads(lines, heldBack);
+    const auto all = feeders();
     std::vector<LinkStatus> statuses;
     statuses.reserve(lines.size());
     for (const auto& [name, running] : lines) {
+        bool heldBack = false;
+        Load load = loadOf(name, *all, heldBack);
         Standing standing = running->standing();
-        standing.paused = standing.paused || heldBack.contains(name);
-        Load& load = all[name];
+        standing.paused = standing.paused || heldBack;
         load.isDue = load.readyMessages != 0 && engine.hasWorkFor(name, standing.peer);
         const Millis now = engine.now();
 
