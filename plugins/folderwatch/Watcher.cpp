@@ -6,12 +6,15 @@
 #include <condition_variable>
 #include <fnmatch.h>
 #include <istream>
+#include <iterator>
 
 namespace waybill::shipped {
 namespace {
 
 /// The files that share the syncs of the journal and the folder.
 constexpr std::size_t batchSize = 256;
+/// Neighbours of up to this size together are read into memory, and share the sync of the queue.
+constexpr std::uint64_t runBytes = 1 << 20;
 constexpr std::size_t maxTrackedFiles = 1'000'000;
 constexpr Milliseconds longestPause{30'000};
 
@@ -137,17 +140,28 @@ void Watcher::makeRoomInJournal() {
 bool Watcher::moveBatch(WatchedFolder& folder, std::vector<Attempt>& batch, const std::stop_token& stop) {
     _journal->save();
 
+    std::vector<std::vector<Attempt*>> runs;
+    std::uint64_t bytes = 0;
+    for (Attempt& attempt : batch) {
+        if (attempt.result != Attempt::Result::NotTried)
+            continue;
+        const std::uint64_t size = attempt.tracked->file.state.size;
+        bytes += size;
+        if (runs.empty() || bytes > runBytes) {
+            runs.emplace_back();
+            bytes = size;
+        }
+        runs.back().push_back(&attempt);
+    }
+
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
-        for (std::size_t index = next++; index < batch.size(); index = next++) {
-            if (batch[index].result == Attempt::Result::NotTried)
-                put(folder, batch[index], stop);
-            if (batch[index].result == Attempt::Result::QueueRefused)
-                next = batch.size();
-        }
+        for (std::size_t index = next++; index < runs.size(); index = next++)
+            if (!putRun(folder, runs[index], stop))
+                next = runs.size();
     };
     std::vector<std::jthread> others;
-    while (others.size() + 1 < std::min<std::size_t>(_settings.concurrency, batch.size()))
+    while (others.size() + 1 < std::min<std::size_t>(_settings.concurrency, runs.size()))
         others.emplace_back(work);
     work();
     others.clear();
@@ -171,6 +185,47 @@ bool Watcher::moveBatch(WatchedFolder& folder, std::vector<Attempt>& batch, cons
     return refused == batch.end();
 }
 
+bool Watcher::putRun(const WatchedFolder& folder, std::span<Attempt* const> run,
+                     const std::stop_token& stop) const {
+    if (run.size() > 1)
+        putTogether(folder, run, stop);
+    for (Attempt* attempt : run) {
+        if (attempt->result == Attempt::Result::NotTried)
+            put(folder, *attempt, stop);
+        if (attempt->result == Attempt::Result::QueueRefused)
+            return false;
+    }
+    return true;
+}
+
+void Watcher::putTogether(const WatchedFolder& folder, std::span<Attempt* const> run,
+                          const std::stop_token& stop) const {
+    std::vector<sdk::Publication> publications;
+    try {
+        for (const Attempt* attempt : run) {
+            const Sighting& file = attempt->tracked->file;
+            const auto content = folder.read(file, stop);
+            publications.push_back(
+                {messageFor(file), {std::istreambuf_iterator(content.get()), {}}, attempt->key});
+        }
+    } catch (const std::exception&) {
+        // That file's own put() meets the same trouble, and reports it.
+    }
+    try {
+        for (Attempt* attempt : run.first(_publisher.putInOrder(publications))) {
+            attempt->result = Attempt::Result::Queued;
+            _log.debug(_settings.directory + ": " + quote(attempt->tracked->file.name) + " is queued");
+        }
+    } catch (...) {
+        for (Attempt* attempt : run.first(publications.size()))
+            attempt->mayBeStored = true;
+    }
+}
+
+sdk::Outgoing Watcher::messageFor(const Sighting& file) const {
+    return {.to = {_settings.queue}, .name = file.name, .contentType = _settings.contentType};
+}
+
 void Watcher::put(const WatchedFolder& folder, Attempt& attempt, const std::stop_token& stop) const {
     const Sighting& file = attempt.tracked->file;
     const auto start = Clock::now();
@@ -178,9 +233,7 @@ void Watcher::put(const WatchedFolder& folder, Attempt& attempt, const std::stop
         const auto content = folder.read(file, stop);
         std::istream body(content.get());
         body.exceptions(std::ios::badbit);
-        const sdk::Receipt receipt =
-            _publisher.put({.to = {_settings.queue}, .name = file.name, .contentType = _settings.contentType},
-                           body, attempt.key);
+        const sdk::Receipt receipt = _publisher.put(messageFor(file), body, attempt.key);
         attempt.result = Attempt::Result::Queued;
         _log.debug(_settings.directory + ": " + quote(file.name) + " is message " + receipt.id);
     } catch (const Interrupted& error) {

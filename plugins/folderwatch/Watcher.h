@@ -5,6 +5,7 @@
 #include "plugins/sdk/Logger.h"
 #include "plugins/sdk/Publisher.h"
 
+#include <span>
 #include <thread>
 #include <unordered_map>
 
@@ -67,6 +68,13 @@ private:
 
     /// False if the queue refused.
     bool moveBatch(WatchedFolder& folder, std::vector<Attempt>& batch, const std::stop_token& stop);
+    /// Files that are put by one thread, in order. False if the queue refused.
+    bool putRun(const WatchedFolder& folder, std::span<Attempt* const> run,
+                const std::stop_token& stop) const;
+    /// With one sync, as far as nothing goes wrong. The others stay NotTried.
+    void putTogether(const WatchedFolder& folder, std::span<Attempt* const> run,
+                     const std::stop_token& stop) const;
+    sdk::Outgoing messageFor(const Sighting& file) const;
     void put(const WatchedFolder& folder, Attempt& attempt, const std::stop_token& stop) const;
 
     /// Whether the file is queued and gone.

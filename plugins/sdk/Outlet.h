@@ -15,6 +15,9 @@ public:
     /// As Publisher::put.
     virtual Receipt put(const Outgoing& message, std::istream& body, const std::string& caller,
                         const std::string& idempotencyKey) = 0;
+    /// As Publisher::putInOrder.
+    virtual std::size_t putInOrder(const std::vector<Publication>& publications,
+                                   const std::string& caller) = 0;
 };
 
 /// The slot of the plan behind requireQueue().

@@ -45,4 +45,8 @@ Receipt Publisher::put(const Outgoing& message, std::istream& body, const std::s
     return _outlet->put(message, body, _caller, idempotencyKey);
 }
 
+std::size_t Publisher::putInOrder(const std::vector<Publication>& publications) const {
+    return _outlet->putInOrder(publications, _caller);
+}
+
 } // namespace waybill::sdk

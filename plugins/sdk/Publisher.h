@@ -28,6 +28,13 @@ struct Receipt {
     bool repeated = false;
 };
 
+/// One of the messages of Publisher::putInOrder.
+struct Publication {
+    Outgoing message;
+    std::string body;
+    std::string idempotencyKey{};
+};
+
 /// Puts messages for a service. Cheap to copy, usable from any thread, and safe to keep: before
 /// Service::commit and after the server has stopped, a put is refused as Temporary.
 class Publisher {
@@ -43,6 +50,10 @@ public:
     /// Reads the stream to its end, in pieces. If it cannot be read, nothing is put, and this throws
     /// the stream's exception or std::runtime_error.
     Receipt put(const Outgoing& message, std::istream& body, const std::string& idempotencyKey = {}) const;
+
+    /// Puts them with one sync, up to the first that is refused, and returns how many are on disk. A put() of
+    /// the next tells the cause. Throws PublishError only if the outcome is Unknown.
+    std::size_t putInOrder(const std::vector<Publication>& publications) const;
 
 private:
     std::shared_ptr<Outlet> _outlet;

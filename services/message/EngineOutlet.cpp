@@ -3,6 +3,8 @@
 #include "services/queue/Engine.h"
 #include "services/queue/Topology.h"
 
+#include <Poco/MemoryStream.h>
+
 #include <future>
 
 namespace waybill {
@@ -38,12 +40,15 @@ void EngineOutlet::connect(std::weak_ptr<Engine> engine) {
     _engine = std::move(engine);
 }
 
+std::shared_ptr<Engine> EngineOutlet::running() {
+    const std::lock_guard lock(_mutex);
+    return _engine.lock();
+}
+
 sdk::Receipt EngineOutlet::put(const sdk::Outgoing& message, std::istream& body, const std::string& caller,
                                const std::string& idempotencyKey) {
     const Address to{message.to.server, message.to.queue};
-    std::unique_lock lock(_mutex);
-    const auto engine = _engine.lock();
-    lock.unlock();
+    const auto engine = running();
     if (!engine)
         throw sdk::PublishError(sdk::PublishError::Kind::Temporary, std::string(codeOf(Status::Stopping)),
                                 "cannot publish: the server is not running");
@@ -57,6 +62,37 @@ sdk::Receipt EngineOutlet::put(const sdk::Outgoing& message, std::istream& body,
     if (receipt.status != Status::Ok)
         throw publishError(to, receipt.status);
     return {receipt.id.hex(), receipt.copies, receipt.repeated};
+}
+
+std::size_t EngineOutlet::putInOrder(const std::vector<sdk::Publication>& publications,
+                                     const std::string& caller) {
+    const auto engine = running();
+    if (!engine)
+        return 0;
+    std::vector<UnitOfWork> units;
+    for (const auto& [message, bytes, key] : publications) {
+        Poco::MemoryInputStream body(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+        try {
+            units.push_back({.puts = {putOf(message, body, largeBodyStoreOf(*engine), key)}});
+        } catch (const sdk::PublishError&) {
+            break;
+        }
+        units.back().puts.front().caller = caller;
+    }
+    if (units.empty())
+        return 0;
+
+    const Address first = units.front().puts.front().to;
+    const auto answer = std::make_shared<std::promise<std::pair<std::size_t, Status>>>();
+    auto answered = answer->get_future();
+    engine->commit(std::move(units), std::make_shared<Series>(),
+                   [answer](std::size_t committed, Status status) {
+                       answer->set_value({committed, status});
+                   });
+    const auto [committed, status] = answered.get();
+    if (status == Status::Unknown)
+        throw publishError(first, status);
+    return committed;
 }
 
 } // namespace waybill

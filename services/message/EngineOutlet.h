@@ -20,8 +20,13 @@ public:
 
     sdk::Receipt put(const sdk::Outgoing& message, std::istream& body, const std::string& caller,
                      const std::string& idempotencyKey) override;
+    std::size_t putInOrder(const std::vector<sdk::Publication>& publications,
+                           const std::string& caller) override;
 
 private:
+    /// Null if none runs.
+    std::shared_ptr<Engine> running();
+
     std::mutex _mutex;
     std::weak_ptr<Engine> _engine;
 };

@@ -101,7 +101,7 @@ struct Outcome {
 
 /// Puts and removals that commit together or not at all.
 struct UnitOfWork {
-    /// Persistent or asynchronous, and without idempotency keys.
+    /// Persistent or asynchronous. An idempotency key counts only for a put that is alone here.
     std::vector<Put> puts;
     /// Readers' leases that end as done.
     std::vector<LeaseId> done;

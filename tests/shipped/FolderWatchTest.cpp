@@ -23,6 +23,7 @@ class FolderWatchTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(waitsWhenTooManyFilesStay);
     CPPUNIT_TEST(passesOverFilesThatItCannotQueue);
     CPPUNIT_TEST(keepsTheOrderThroughAFullQueue);
+    CPPUNIT_TEST(letsNoSmallFilePassOneThatMustWait);
     CPPUNIT_TEST(followsReloadsWithSeveralFolders);
     CPPUNIT_TEST(refusesWrongSettings);
     CPPUNIT_TEST_SUITE_END();
@@ -251,6 +252,18 @@ private:
         awaitEmpty();
         ASSERT_IS(_site.depth("Q"), 0);
         ASSERT_IS(occurrences(_site.log(), "cannot publish"), 1);
+    }
+
+    void letsNoSmallFilePassOneThatMustWait() {
+        _site.messageService = xml::queue("Q", xml::set("maxBytes", "100"));
+        const std::vector<std::string> bodies{std::string(60, 'a'), std::string(60, 'b'), "c", "d"};
+        for (std::size_t index = 0; index < bodies.size(); ++index)
+            drop(std::to_string(index), bodies[index], index);
+        _site.start();
+        _site.process().awaitOutput("cannot publish");
+        ASSERT_IS(_site.depth("Q"), 1);
+        for (const std::string& body : bodies)
+            ASSERT_IS(take().body, body);
     }
 
     void followsReloadsWithSeveralFolders() {

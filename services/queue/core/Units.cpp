@@ -82,6 +82,11 @@ private:
     std::function<void(Status)> _handler;
 };
 
+/// An idempotency key counts only for a put that is alone in its unit.
+bool isKeyed(const UnitOfWork& unit) {
+    return unit.puts.size() == 1 && !unit.puts.front().idempotencyKey.empty();
+}
+
 class SeriesUnit : public Unit {
 public:
     SeriesUnit(Core& core, std::vector<UnitOfWork> units, std::shared_ptr<Series> series,
@@ -94,6 +99,12 @@ public:
         }
     }
 
+    void recordsToRead(std::vector<RecordKey>& keys) const override {
+        for (const UnitOfWork& unit : _units)
+            if (isKeyed(unit))
+                keys.push_back(receiptKey(unit.puts.front()));
+    }
+
     void stage(Commit& commit) override {
         Status& refusal = commit.refusalIn(*_series);
         auto ending = _endings.begin();
@@ -101,7 +112,9 @@ public:
         for (_staged = 0; _staged < _units.size(); ++_staged) {
             const UnitOfWork& unit = _units[_staged];
             if (refusal == Status::Ok)
-                refusal = _staged == _firstStale ? Status::StaleLease : commit.putAll(unit.puts);
+                refusal = _staged == _firstStale ? Status::StaleLease
+                          : isKeyed(unit)        ? commit.put(unit.puts.front(), nullptr).status
+                                                 : commit.putAll(unit.puts);
             if (refusal != Status::Ok)
                 break;
             for (; ending != _endings.end() && ending->unit == _staged; ++ending) {
