@@ -14,3 +14,4 @@ add_executable(waybill-bench
     PutsComparison.cpp RestScenario.cpp StompScenario.cpp TlsScenario.cpp WaitingScenario.cpp)
 target_link_libraries(waybill-bench PRIVATE waybill-bench-load waybill-test-proxy PkgConfig::XXHASH)
 add_subdirectory(comparison)
+add_subdirectory(breadth)

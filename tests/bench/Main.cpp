@@ -34,6 +34,8 @@ constexpr std::array scenarios{
     Scenario{"waiting", runWaiting, "many waiting GETs, and many idle queues"},
     Scenario{"consumer", runConsumer, "an empty consumer draining a backlog"},
     Scenario{"route", runRoute, "a backlog draining to a second server, by a route and by AGMQ forwarding"},
+    Scenario{"breadth", runBreadth,
+             "every feature at two sizes; breadth/TEXT runs the cases named with that text"},
 };
 
 void printUsage() {
@@ -61,11 +63,13 @@ std::vector<Scenario> choose(const std::vector<std::string>& names) {
     for (const auto& name : names) {
         if (!chooseRows({name}).empty())
             continue;
-        const auto found = std::find_if(scenarios.begin(), scenarios.end(),
-                                        [&](const Scenario& scenario) { return scenario.name == name; });
+        const auto found = std::find_if(scenarios.begin(), scenarios.end(), [&](const Scenario& scenario) {
+            return scenario.name == name.substr(0, name.find('/'));
+        });
         if (found == scenarios.end())
             throw std::invalid_argument("there is no scenario " + name);
-        chosen.push_back(*found);
+        if (chosen.empty() || chosen.back().name != found->name)
+            chosen.push_back(*found);
     }
     return chosen;
 }

@@ -14,5 +14,6 @@ void runFile(const Options& options);
 void runWaiting(const Options& options);
 void runConsumer(const Options& options);
 void runRoute(const Options& options);
+void runBreadth(const Options& options);
 
 } // namespace waybill::bench
