@@ -81,6 +81,18 @@ ApiReply failure(AuditEntry& audit) {
     }
 }
 
+/// A standby knows nothing of the messages, and must not pass for a server that has none.
+void requireStore(const Call& call, std::string_view path) {
+    if (!call.running.broker || !call.running.broker->sharedStore())
+        return;
+    if (path == "/api/v1/backup")
+        throw HttpError(409,
+                        "the store is on PostgreSQL; back it up there, with pg_dump or with base backups");
+    for (const char* start : {"/api/v1/queues", "/api/v1/links", "/api/v1/trace", "/api/v1/replay"})
+        if (path.starts_with(start))
+            check(call.engine().availability());
+}
+
 ApiReply dispatch(Call& call) {
     std::string allowed;
     for (const Route& route : routes()) {
@@ -101,6 +113,7 @@ ApiReply dispatch(Call& call) {
             if (std::find(known.begin(), known.end(), given.name) == known.end())
                 throw HttpError(400, "this path has no parameter " + quote(given.name) +
                                          suggestion(given.name, known));
+        requireStore(call, route.path);
         return route.serve(call);
     }
     if (allowed.empty())

@@ -109,6 +109,9 @@ std::string metricsText(const Call& call) {
     out.family("info", "The server's id and version.");
     out.sample(label("server", call.running.serverId) + ',' + label("version", WAYBILL_VERSION), 1);
     out.single("start_time_seconds", "When the server started.", call.monitor.startTime());
+    if (call.running.broker && call.broker().sharedStore())
+        out.single("active", "1 if this server holds the store that it shares.",
+                   call.engine().availability() == Status::Ok);
     out.single("disk_free_bytes", "Free space on the disk of the data directory.", now->disk.free);
     out.single("disk_size_bytes", "The size of that disk.", now->disk.total);
     out.single("disk_reserve_bytes", "The free space below which puts are refused.", now->disk.reserve);

@@ -2,6 +2,7 @@
 #include "container/Text.h"
 #include "services/admin/Snapshot.h"
 #include "services/admin/Wording.h"
+#include "services/store/postgres/SharedStore.h"
 
 namespace waybill::admin {
 namespace {
@@ -80,6 +81,23 @@ void checkQueue(const QueueStatus& queue, const Trend& trend, Broker& broker, co
     checkBacklog(queue, trend, found);
 }
 
+void checkDatabase(const TermStatus& database, Problems& found) {
+    if (database.role == TermStatus::Role::Away) {
+        found.push_back(
+            {"database-away", Error,
+             "Requests are refused until the database can be used: " + maskSecrets(database.error)});
+        return;
+    }
+    if (database.role == TermStatus::Role::Standby)
+        found.push_back({"standby", Notice, "This server is the standby; " + database.holder + " is active"});
+    if (!database.synced)
+        found.push_back({"database-unsynced", Error,
+                         "The database runs with fsync off, so a power cut can lose what was acknowledged"});
+    if (!database.replicated)
+        found.push_back({"database-unreplicated", Notice,
+                         "Commits are not replicated: the database has no synchronous_standby_names"});
+}
+
 void checkCertificate(const CertificateEnd& certificate, Millis now, Problems& found) {
     const Millis end = certificate.time * second;
     if (end - now < certificateNotice)
@@ -128,6 +146,8 @@ std::vector<Problem> findProblems(const Snapshot& now, const Running& running, c
     for (const auto& certificate : running.certificates)
         checkCertificate(certificate, now.time, found);
     if (Broker* broker = running.broker.get()) {
+        if (const SharedStore* shared = broker->sharedStore())
+            checkDatabase(shared->status(), found);
         const auto topology = broker->engine().topology();
         for (const QueueStatus& queue : now.queues)
             checkQueue(queue, now.trendOf(queue.name), *broker, *topology, found);

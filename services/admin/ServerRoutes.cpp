@@ -4,6 +4,7 @@
 #include "services/admin/Metrics.h"
 #include "services/admin/Reports.h"
 #include "services/message/Paging.h"
+#include "services/store/postgres/SharedStore.h"
 
 namespace waybill::admin {
 namespace {
@@ -114,12 +115,24 @@ ApiReply series(Call& call) {
     return ApiReply::json(json.finish());
 }
 
+void describe(Json& json, const TermStatus& database) {
+    constexpr std::array<std::string_view, 3> roles{"active", "standby", "away"};
+    json.text("role", roles.at(static_cast<std::size_t>(database.role)))
+        .textIfAny("address", database.address);
+    if (database.role != TermStatus::Role::Away)
+        json.number("term", database.term)
+            .text("holder", database.holder)
+            .flag("replicated", database.replicated);
+}
+
 ApiReply status(Call& call) {
     const auto drift = await<Drift>([&](auto done) { call.monitor.lookAtFiles(done); });
     call.monitor.forget();
     const auto now = call.snapshot();
     Json json;
     json.text("server", call.running.serverId).flag("diskFull", now->disk.full);
+    if (const SharedStore* shared = call.running.broker ? call.broker().sharedStore() : nullptr)
+        json.object("database", [&] { describe(json, shared->status()); });
     json.texts("changedFiles", drift.changedFiles).texts("changedPlugins", drift.changedPlugins);
     describeProblems(json, call.caller, *now);
     describeQueues(json, call, *now, queuesOf(*now, call.caller));

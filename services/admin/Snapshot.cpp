@@ -57,7 +57,8 @@ Snapshot::Snapshot(const Running& running, std::shared_ptr<const Trends> known, 
     if (const auto space = std::filesystem::space(running.dataDirectory, unknown); !unknown)
         disk = {space.available, space.capacity};
     if (Broker* broker = running.broker.get()) {
-        queues = broker->engine().status();
+        if (!isAbsence(broker->engine().availability()))
+            queues = broker->engine().status();
         links = viewLinks(*broker, queues);
         disk.reserve = broker->engine().topology()->diskReserve;
         disk.full = !broker->engine().hasRoom();

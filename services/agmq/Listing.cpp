@@ -122,6 +122,8 @@ Admission planListing(const QueueRequest& request) {
 Admission planIndex(Engine& engine, const HttpHead& head, const RequestTarget& target, const Caller& caller) {
     const bool isJson = wantsJson(Options(target, head, indexOptions), head);
     return RequestPlan{.handle = [&engine, caller, isJson](HttpRequest&, const Responder& responder) {
+        if (const Status status = engine.availability(); isAbsence(status))
+            return refuse(responder, status);
         Depths queues;
         for (const auto& [name, queue] : caller.row().queues)
             if (const auto status = engine.status(queueBehind(*engine.topology(), queue));

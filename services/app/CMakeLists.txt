@@ -1,7 +1,7 @@
 add_executable(waybill Backups.cpp Cert.cpp Commands.cpp ControlClient.cpp Loading.cpp Main.cpp NewFile.cpp
-    Mqsc.cpp NewPlugin.cpp Operate.cpp Output.cpp Passwd.cpp Run.cpp Transfer.cpp)
+    Migrate.cpp Mqsc.cpp NewPlugin.cpp Operate.cpp Output.cpp Passwd.cpp Run.cpp Transfer.cpp)
 target_link_libraries(waybill
-    PRIVATE waybill-admin waybill-central waybill-log waybill-mqrest-admin waybill-stomp waybill-store
+    PRIVATE waybill-admin waybill-central waybill-log waybill-mqrest-admin waybill-stomp waybill-postgres
             OpenSSL::Crypto Poco::Util Poco::JSON Poco::Net)
 target_compile_definitions(waybill PRIVATE WAYBILL_VERSION="${PROJECT_VERSION}")
 target_compile_options(waybill PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -3,6 +3,7 @@
 #include "services/app/Backups.h"
 #include "services/app/Cert.h"
 #include "services/app/Loading.h"
+#include "services/app/Migrate.h"
 #include "services/app/Mqsc.h"
 #include "services/app/NewPlugin.h"
 #include "services/app/Operate.h"
@@ -254,6 +255,12 @@ const std::vector<Command>& commands() {
           json},
          "restore etc/factory.xml monday.tar",
          restoreCommand},
+        {"migrate",
+         {"FILE", "TO"},
+         "Move a stopped server's store to postgresql or to sqlite, and verify it.",
+         {json},
+         "migrate etc/factory.xml postgresql",
+         migrateCommand},
         {"new-plugin",
          {"DIR"},
          "Write a plugin project, with a test and a server to try it in.",
@@ -278,6 +285,7 @@ std::string generalHelp() {
     return text +
            "\nFILE is a server's factory.xml. SERVER is that file, its data directory, or the URL of its "
            "AdminService.\n"
+           "Of several URLs, joined by commas, the active server's is used.\n"
            "Exit codes: 1 failed, 2 wrong usage, 3 no server, 4 no message, 5 not allowed, 6 try again "
            "later.\n"
            "'waybill COMMAND --help' shows a command's options, and 'waybill --version' the version.\n";

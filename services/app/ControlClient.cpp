@@ -7,8 +7,10 @@
 #include "services/app/Output.h"
 #include "services/app/Passwd.h"
 #include "services/net/ClientStream.h"
+#include "services/net/HttpCaller.h"
 #include "services/net/UnixAddress.h"
 #include "services/net/tls/TlsContext.h"
+#include "services/queue/Status.h"
 
 #include <Poco/Environment.h>
 #include <Poco/Net/HTTPBasicCredentials.h>
@@ -16,9 +18,11 @@
 #include <Poco/Net/HTTPResponse.h>
 #include <Poco/Net/SocketStream.h>
 #include <Poco/String.h>
+#include <Poco/StringTokenizer.h>
 #include <Poco/URI.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 
 namespace waybill {
@@ -30,14 +34,21 @@ constexpr std::size_t pieceBytes = 256 << 10;
 constexpr std::chrono::seconds connectTime{10};
 /// A purge or a backup of a large store is silent for long.
 constexpr std::chrono::hours silenceTime{1};
+/// For each of several servers to say whether it is the active one.
+constexpr std::chrono::seconds probeTime{2};
 
 /// A TCP connection, plain or TLS, as a stream.
 class NetworkBuffer : public std::streambuf {
 public:
-    NetworkBuffer(const std::string& host, std::uint16_t port, const TlsContext* tls)
-        : _stream(host, port, connectTime, _cutter) {
+    /// `isHopeless` is asked now and then while the server is silent.
+    NetworkBuffer(const Poco::URI& url, const TlsContext* tls, std::function<bool()> isHopeless)
+        : _stream(url.getHost(), url.getPort(), connectTime, _cutter) {
+        _cutter.onSilence = [this, hopeless = std::move(isHopeless)](std::chrono::milliseconds silence) {
+            if (silence >= probeTime && hopeless())
+                _cutter.cut();
+        };
         if (tls)
-            _stream.startTls(*tls, host, connectTime);
+            _stream.startTls(*tls, url.getHost(), connectTime);
     }
 
 private:
@@ -72,6 +83,23 @@ private:
     std::string _received;
     std::string _reading;
 };
+
+std::vector<Poco::URI> urlsIn(const std::string& list) {
+    std::vector<Poco::URI> urls;
+    for (const auto& text : Poco::StringTokenizer(
+             list, ",", Poco::StringTokenizer::TOK_TRIM | Poco::StringTokenizer::TOK_IGNORE_EMPTY)) {
+        if (!isUrl(text))
+            throw UsageError("each server of a list needs its whole URL, with http:// or https://");
+        if (urls.emplace_back(text).getUserInfo().find(':') != std::string::npos)
+            throw UsageError(
+                "other users can see a password in a URL; give --password-file, or set WAYBILL_PASSWORD");
+    }
+    return urls;
+}
+
+std::string prefixOf(const Poco::URI& url) {
+    return url.getPath().substr(0, url.getPath().find_last_not_of('/') + 1);
+}
 
 std::string passwordFor(const CommandLine& line, const std::string& user) {
     if (line.has("password-file"))
@@ -136,11 +164,54 @@ const ControlReply& ControlReply::check() const {
 }
 
 struct ControlClient::Remote {
-    Poco::URI url;
-    std::optional<TlsContext> tls;
+    /// The better, the later.
+    enum class Readiness { Silent, Standby, Unready, Ready };
+
+    Readiness readinessOf(std::size_t index, std::vector<std::string>& causes) const try {
+        const Poco::URI& url = urls[index];
+        const HttpAnswer answer =
+            HttpCaller({url.getHost(), url.getPort(), tlsFor(url), probeTime, probeTime})
+                .call({"GET", prefixOf(url) + "/readyz"});
+        if (answer.succeeded())
+            return Readiness::Ready;
+        return answer.body.starts_with(describe(Status::Standby)) ? Readiness::Standby : Readiness::Unready;
+    } catch (const std::runtime_error& error) {
+        causes.push_back(urls[index].getAuthority() + ": " + error.what());
+        return Readiness::Silent;
+    }
+
+    /// The active server or, if there is none, one that can say why.
+    std::size_t choose() const {
+        std::vector<std::string> causes;
+        std::pair best{Readiness::Silent, std::size_t{0}};
+        for (std::size_t index = 0; index < urls.size() && best.first != Readiness::Ready; ++index)
+            if (const Readiness readiness = readinessOf(index, causes); readiness > best.first)
+                best = {readiness, index};
+        if (best.first == Readiness::Silent)
+            throw NotRunning(joined(causes, "; "));
+        return best.second;
+    }
+
+    /// Whether another server has taken over from this one.
+    bool isReplaced(std::size_t index) const {
+        std::vector<std::string> causes;
+        for (std::size_t other = 0; other < urls.size(); ++other)
+            if (other != index && readinessOf(other, causes) == Readiness::Ready)
+                return readinessOf(index, causes) == Readiness::Silent;
+        return false;
+    }
+
+    std::shared_ptr<const TlsContext> tlsFor(const Poco::URI& url) const {
+        return url.getScheme() == "https" ? tls : nullptr;
+    }
+
+    std::vector<Poco::URI> urls;
+    std::shared_ptr<const TlsContext> tls;
     /// Empty for a login by certificate.
     std::string user;
     std::string password;
+    /// The one that answered the last request, or -1.
+    mutable std::atomic<std::ptrdiff_t> chosen = -1;
 };
 
 ControlClient::ControlClient(const CommandLine& line) {
@@ -150,34 +221,33 @@ ControlClient::ControlClient(const CommandLine& line) {
         return;
     }
     const auto remote = std::make_shared<Remote>();
-    remote->url = Poco::URI(line.arguments.front());
-    const std::string& userInfo = remote->url.getUserInfo();
-    if (userInfo.find(':') != std::string::npos)
-        throw UsageError(
-            "other users can see a password in a URL; give --password-file, or set WAYBILL_PASSWORD");
-    if (remote->url.getScheme() == "https") {
+    remote->urls = urlsIn(line.arguments.front());
+    if (std::any_of(remote->urls.begin(), remote->urls.end(),
+                    [](const Poco::URI& url) { return url.getScheme() == "https"; })) {
         TlsSettings settings{.certificate = line.value("certificate")};
         if (line.has("authority"))
             settings.authorities = {line.value("authority")};
-        remote->tls.emplace(TlsContext::Role::Caller, settings);
+        remote->tls = std::make_shared<TlsContext>(TlsContext::Role::Caller, settings);
     } else if (line.has("authority") || line.has("certificate")) {
         throw UsageError("--authority and --certificate need an https URL");
     }
+    const std::string& userInfo = remote->urls.front().getUserInfo();
     remote->user = line.value("user", userInfo.empty() && !line.has("certificate") ? "admin" : userInfo);
     if (!remote->user.empty())
         remote->password = passwordFor(line, remote->user);
     _remote = remote;
 }
 
-std::unique_ptr<std::streambuf> ControlClient::connect() const try {
+std::unique_ptr<std::streambuf> ControlClient::connect(std::size_t index) const try {
     if (_remote)
-        return std::make_unique<NetworkBuffer>(_remote->url.getHost(), _remote->url.getPort(),
-                                               _remote->tls ? &*_remote->tls : nullptr);
+        return std::make_unique<NetworkBuffer>(_remote->urls[index],
+                                               _remote->tlsFor(_remote->urls[index]).get(),
+                                               [this, index] { return _remote->isReplaced(index); });
     return std::make_unique<Poco::Net::SocketStreamBuf>(
         Poco::Net::StreamSocket(UnixAddress(controlSocketIn(_dataDirectory)).get()));
 } catch (...) {
     if (_remote)
-        throw NotRunning(_remote->url.getAuthority() + ": " + currentErrorText());
+        throw NotRunning(_remote->urls[index].getAuthority() + ": " + currentErrorText());
     if (errno == EACCES)
         throw CommandError(denied,
                            "only the server's own user may use " + controlSocketIn(_dataDirectory).string());
@@ -192,6 +262,27 @@ ControlReply ControlClient::ask(const std::string& method, const std::string& pa
 }
 
 ControlReply ControlClient::ask(const ControlRequest& request) const {
+    if (!_remote || _remote->urls.size() == 1)
+        return askAt(0, request);
+    const auto askAndRemember = [&](std::size_t index) {
+        ControlReply reply = askAt(index, request);
+        if (reply.status != 503)
+            _remote->chosen = static_cast<std::ptrdiff_t>(index);
+        return reply;
+    };
+    // A request that was refused, or never sent, has changed nothing.
+    try {
+        if (const auto last = _remote->chosen.exchange(-1); last >= 0)
+            if (ControlReply reply = askAndRemember(last); reply.errorCode() != codeOf(Status::Standby) &&
+                                                           reply.errorCode() != codeOf(Status::StoreAway))
+                return reply;
+    } catch (const NotRunning&) {
+        // The others are tried now.
+    }
+    return askAndRemember(_remote->choose());
+}
+
+ControlReply ControlClient::askAt(std::size_t index, const ControlRequest& request) const {
     Poco::Net::HTTPRequest head(request.method, "/api/v1/" + request.path, Poco::Net::HTTPMessage::HTTP_1_1);
     head.setHost("localhost");
     head.setKeepAlive(false);
@@ -202,14 +293,14 @@ ControlReply ControlClient::ask(const ControlRequest& request) const {
         head.set(name, value);
     }
     if (_remote) {
-        const std::string& prefix = _remote->url.getPath();
-        head.setURI(prefix.substr(0, prefix.find_last_not_of('/') + 1) + head.getURI());
-        head.setHost(_remote->url.getHost(), _remote->url.getPort());
+        const Poco::URI& url = _remote->urls[index];
+        head.setURI(prefixOf(url) + head.getURI());
+        head.setHost(url.getHost(), url.getPort());
         if (!_remote->user.empty())
             Poco::Net::HTTPBasicCredentials(_remote->user, _remote->password).authenticate(head);
     }
 
-    const auto connection = connect();
+    const auto connection = connect(index);
     std::iostream stream(connection.get());
     HTTPResponse response;
     exchange(stream, head, request, response);

@@ -47,7 +47,8 @@ struct ControlReply {
 bool isUrl(const std::string& server);
 
 /// Calls the management API of the server that the first argument names: through the socket in the data
-/// directory of a configuration, or at a URL with a login. Any thread may use it, and its calls block.
+/// directory of a configuration, or at a URL with a login. Of several URLs it takes the active server's. Any
+/// thread may use it, and its calls block.
 class ControlClient {
 public:
     explicit ControlClient(const CommandLine& line);
@@ -58,7 +59,9 @@ public:
 private:
     struct Remote;
 
-    std::unique_ptr<std::streambuf> connect() const;
+    /// The index is that of a URL.
+    ControlReply askAt(std::size_t index, const ControlRequest& request) const;
+    std::unique_ptr<std::streambuf> connect(std::size_t index) const;
 
     std::filesystem::path _dataDirectory;
     std::shared_ptr<const Remote> _remote;

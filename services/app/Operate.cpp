@@ -105,6 +105,12 @@ void showSites(const Document& all) {
 
 void showStatus(const Document& status) {
     std::cout << status.text("server") << " is running\n";
+    if (status.has("database") && status.child("database").has("term")) {
+        const Document database = status.child("database");
+        std::cout << database.text("role") << " in term " << database.text("term") << " on PostgreSQL at "
+                  << database.text("address") << ", where commits are "
+                  << (database.is("replicated") ? "replicated\n" : "not replicated\n");
+    }
     const auto problems = status.children("problems");
     for (const auto& problem : problems)
         std::cout << problem.text("severity") << ": " << problem.text("message") << '\n';

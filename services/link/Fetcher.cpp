@@ -20,7 +20,9 @@ Fetcher::Fetcher(Engine& engine, std::string link, Serve serve, SendAside sendAs
 
 void Fetcher::configure(const LinkSettings& settings, Millis timeout) {
     const std::lock_guard lock(_mutex);
-    _template = {timeout / 3, settings.compresses, settings.sender.bandwidth};
+    // Only a wait that has run out shows that the server has frozen, and that another address may be better.
+    const Millis longestWait = settings.addresses.size() > 1 ? 4 * second : never;
+    _template = {std::min(timeout / 3, longestWait), settings.compresses, settings.sender.bandwidth};
     _retry = settings.sender.retry;
     _refusal.clear();
 }

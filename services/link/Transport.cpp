@@ -8,6 +8,14 @@
 #include <thread>
 
 namespace waybill::link {
+namespace {
+
+/// How long an answer may be overdue before the other addresses are greeted, and how long a greeting may
+/// take.
+constexpr std::chrono::milliseconds overdueTime{1500};
+constexpr std::chrono::milliseconds greetingTime{2000};
+
+} // namespace
 
 void Addresses::set(std::vector<HttpDestination> all) {
     const std::lock_guard lock(_mutex);
@@ -28,7 +36,9 @@ void Addresses::prefer(const HttpDestination& address) {
 class Transport::State {
 public:
     State(Addresses& addresses, const CarrierFactory& carrier, const Engine& engine)
-        : _addresses(addresses), _engine(engine), _carrier(carrier.make(_caller)) {}
+        : _addresses(addresses), _engine(engine), _factory(carrier), _carrier(carrier.make(_caller)) {
+        _caller.watchSilence([this](std::chrono::milliseconds silence) { onSilence(silence); });
+    }
 
     void start(Dialogue& dialogue) {
         std::unique_lock lock(_mutex);
@@ -85,6 +95,7 @@ private:
         for (const HttpDestination& address : addresses) {
             try {
                 _caller.setDestination(address);
+                _underWay = {&request, &address};
                 Response response = _carrier->carry(request);
                 _addresses.prefer(address);
                 return response;
@@ -100,6 +111,38 @@ private:
         throw std::runtime_error(all);
     }
 
+    /// A server that is only slow keeps its request, for the whole of linkTimeout.
+    void onSilence(std::chrono::milliseconds silence) {
+        const Request& request = *_underWay.first;
+        const HttpDestination& current = *_underWay.second;
+        const Millis wait = request.type == Request::Type::Fetch ? request.fetch.wait.value_or(0) : 0;
+        if (silence < overdueTime + std::chrono::milliseconds(wait))
+            return;
+        for (const HttpDestination& other : _addresses.inTurn()) {
+            if (other == current || !answersGreeting(other, request))
+                continue;
+            if (answersGreeting(current, request))
+                return;
+            _addresses.prefer(other);
+            throw std::runtime_error("it has fallen silent, and " + other.authority() + " answers");
+        }
+    }
+
+    bool answersGreeting(HttpDestination address, const Request& request) try {
+        const auto checkStopped = [this](std::chrono::milliseconds /*silence*/) {
+            if (const std::lock_guard lock(_mutex); _stopped)
+                throw std::runtime_error("the link has stopped");
+        };
+        checkStopped({});
+        address.connectTime = address.silenceTime = greetingTime;
+        HttpCaller caller(std::move(address));
+        caller.watchSilence(checkStopped);
+        _factory.make(caller)->carry({Request::Type::Greeting, request.from, request.link});
+        return true;
+    } catch (const std::exception&) {
+        return false;
+    }
+
     /// Until then or until woken. False once stopped.
     bool waitUntil(Millis time) {
         const Millis delay = std::min(time - _engine.now(), hour);
@@ -113,7 +156,10 @@ private:
     Addresses& _addresses;
     const Engine& _engine;
     HttpCaller _caller{HttpDestination()};
+    const CarrierFactory _factory;
     const std::shared_ptr<Carrier> _carrier;
+    /// While the caller is at work.
+    std::pair<const Request*, const HttpDestination*> _underWay;
 
     std::mutex _mutex;
     std::condition_variable _changed;

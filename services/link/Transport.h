@@ -23,7 +23,8 @@ private:
 };
 
 /// Drives a dialogue over one HTTP connection, on a thread that starts at the first wake. A request fails
-/// once it has failed at every address.
+/// once it has failed at every address. It leaves an address that has fallen silent as soon as another
+/// answers.
 class Transport {
 public:
     /// The addresses must last until stop() has returned.

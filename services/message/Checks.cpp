@@ -1,6 +1,7 @@
 #include "services/message/Checks.h"
 
 #include "container/Text.h"
+#include "services/net/Address.h"
 #include "services/net/Ascii.h"
 #include "services/queue/Topology.h"
 
@@ -28,6 +29,24 @@ const std::string& checkQueueName(const std::string& name) {
         throw std::invalid_argument("names that start with " + quote(subscriberPrefix) +
                                     " are the server's own");
     return name;
+}
+
+std::string checkHost(std::string host) {
+    if (host.starts_with('[') && host.ends_with(']'))
+        host = host.substr(1, host.size() - 2);
+    const auto isOfName = [](char c) {
+        return Poco::Ascii::isAlphaNumeric(c) || c == '.' || c == '-' || c == '_';
+    };
+    if (host.empty() || host.size() > 253 ||
+        !(IpAddress::parse(host) || std::all_of(host.begin(), host.end(), isOfName)))
+        throw std::invalid_argument("wanted a host name or an IP address, with no scheme or port; found " +
+                                    quote(host));
+    return host;
+}
+
+bool isLoopback(const std::string& host) {
+    const auto ip = IpAddress::parse(host);
+    return ip ? ip->isLoopback() : equalsIgnoringCase(host, "localhost");
 }
 
 bool isHttps(const std::string& protocol) {

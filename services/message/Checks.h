@@ -11,6 +11,9 @@ namespace waybill {
 std::string queueName(const std::string& context, const std::string& queue);
 /// Returns the name if a queue may have it.
 const std::string& checkQueueName(const std::string& name);
+/// Returns a host name or an IP address, without its brackets.
+std::string checkHost(std::string host);
+bool isLoopback(const std::string& host);
 /// Takes `http` or `https`, in any letter case.
 bool isHttps(const std::string& protocol);
 /// Takes a number of bytes, with or without a unit: `512`, `10 MB`, `4GiB`.

@@ -7,7 +7,6 @@
 #include "services/message/MessageServiceClass.h"
 #include "services/message/PeerDefinitions.h"
 #include "services/message/TopologyPlan.h"
-#include "services/net/Ascii.h"
 #include "services/net/tls/TlsPlan.h"
 
 #include <Poco/Exception.h>
@@ -20,19 +19,13 @@ using Text = const std::string&;
 
 /// However long queueInterval has doubled, a link tries at least this often.
 constexpr Millis longestLinkInterval = 10 * second;
+/// With several addresses, so that it finds a standby soon after that has taken over.
+constexpr Millis longestFailOverInterval = 2 * second;
 constexpr std::size_t mostAddresses = 16;
 
-std::shared_ptr<Target> makeTarget(std::string host, int port) {
-    if (host.starts_with('[') && host.ends_with(']'))
-        host = host.substr(1, host.size() - 2);
-    const auto isOfName = [](char c) {
-        return Poco::Ascii::isAlphaNumeric(c) || c == '.' || c == '-' || c == '_';
-    };
-    if (host.empty() || host.size() > 253 ||
-        !(IpAddress::parse(host) || std::all_of(host.begin(), host.end(), isOfName)))
-        throw std::invalid_argument("wanted a host name or an IP address, with no scheme or port; found " +
-                                    quote(host));
-    return std::make_shared<Target>(Target{host, static_cast<std::uint16_t>(within(port, 1, 65535))});
+std::shared_ptr<Target> makeTarget(Text host, int port) {
+    return std::make_shared<Target>(
+        Target{checkHost(host), static_cast<std::uint16_t>(within(port, 1, 65535))});
 }
 
 HttpProxy proxyAt(Text url) {
@@ -55,11 +48,6 @@ HttpProxy proxyAt(Text url) {
     } catch (const Poco::Exception&) {
         throw std::invalid_argument(wrong);
     }
-}
-
-bool isLoopback(Text host) {
-    const auto ip = IpAddress::parse(host);
-    return ip ? ip->isLoopback() : equalsIgnoringCase(host, "localhost");
 }
 
 void checkCredential(Plan& plan, const LinkDefinitions& all, const LinkDefinition& link,
@@ -136,6 +124,8 @@ void LinkDefinitions::declareLinks(Plan& plan, const QueueDefinitions& queues) c
             {}, senderWith(link.bandwidth), {}, link.secret, link.collects, link.compresses};
         for (const Target& target : link.addresses)
             settings.addresses.emplace_back(addressOf(target, where)).proxy = link.proxy;
+        if (Millis& longest = settings.sender.retry.longestInterval; link.addresses.size() > 1)
+            longest = std::min(longest, longestFailOverInterval);
         declared.addLink(plan, link.name, settings, where);
     }
     checkPeers(plan, *this);

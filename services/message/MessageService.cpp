@@ -5,11 +5,15 @@
 #include "services/message/Checks.h"
 #include "services/message/EngineOutlet.h"
 #include "services/message/MessageServiceClass.h"
+#include "services/message/StoreDefinition.h"
 #include "services/message/TopologyPlan.h"
 #include "services/queue/Limits.h"
 
 namespace waybill {
 namespace {
+
+/// A running part.
+using StoreInUse = std::optional<PostgresSettings>;
 
 EngineOutlet& outletOf(const Runtime& runtime) {
     return static_cast<EngineOutlet&>(*runtime.parts.get<sdk::Outlet>());
@@ -39,6 +43,8 @@ void MessageService::declare(Plan& plan) {
     plan.slot<QueueDefinitions>(queues);
     plan.slot<LinkDefinitions>(links);
     plan.slot<ConsumerSettings>(_settings.consumers);
+    if (database)
+        declareStore(plan, *database);
 }
 
 void MessageService::validate(Plan& plan) {
@@ -51,15 +57,27 @@ void MessageService::validate(Plan& plan) {
     _settings.links.links = plan.slot<TopologyPlan>().links();
 }
 
+void MessageService::openBroker(Runtime& runtime) {
+    const auto& directory = runtime.plan.dataDirectory();
+    if (const auto settings = runtime.plan.find<PostgresSettings>()) {
+        refuseUnmovedStore(directory);
+        _broker = std::make_shared<Broker>(directory, _networkThreads, makePostgresStore(*settings));
+    } else {
+        _broker = std::make_shared<Broker>(directory, _networkThreads, runtime.fail);
+    }
+    runtime.parts.put(_broker);
+    runtime.parts.put(std::make_shared<StoreInUse>(database));
+    runtime.parts.put<sdk::Outlet>(std::make_shared<EngineOutlet>());
+}
+
 void MessageService::prepare(Runtime& runtime) {
     _broker = runtime.parts.find<Broker>();
-    if (!_broker) {
-        _broker = std::make_shared<Broker>(runtime.plan.dataDirectory(), _networkThreads, runtime.fail);
-        runtime.parts.put(_broker);
-        runtime.parts.put<sdk::Outlet>(std::make_shared<EngineOutlet>());
-    } else if (_broker->loops().size() != _networkThreads) {
+    if (!_broker)
+        openBroker(runtime);
+    else if (_broker->loops().size() != _networkThreads)
         throw std::runtime_error("a change of networkThreads needs a restart");
-    }
+    else if (*runtime.parts.get<StoreInUse>() != database)
+        throw std::runtime_error("a change of store needs a restart");
     for (const auto& [address, tls, where] : _listeners) {
         try {
             _broker->remoteInterfaces().prepare(address, tls);
@@ -98,6 +116,7 @@ void MessageService::registerType(TypeRegistry& types) {
     service.constructor();
     addQueueMembers(service);
     addLinkMembers(service);
+    addStoreMembers(service);
     service
         .set(
             "threads",
@@ -166,6 +185,7 @@ void MessageService::registerType(TypeRegistry& types) {
 void registerMessageTypes(TypeRegistry& types) {
     registerQueueTypes(types);
     registerLinkTypes(types);
+    registerStoreTypes(types);
     MessageService::registerType(types);
 }
 

@@ -2,6 +2,7 @@
 
 #include "services/message/Broker.h"
 #include "services/message/LinkDefinitions.h"
+#include "services/store/postgres/PostgresStore.h"
 
 namespace waybill {
 
@@ -23,8 +24,11 @@ public:
 
     QueueDefinitions queues;
     LinkDefinitions links;
+    std::optional<PostgresSettings> database;
 
 private:
+    void openBroker(Runtime& runtime);
+
     /// Only its limits are used.
     Topology _limits;
     std::size_t _networkThreads = 1;

@@ -150,6 +150,8 @@ void show(const Execution& execution, const View& view) {
 }
 
 QueueStatus statusOf(const Execution& execution, const Item& queue) {
+    if (const Status status = execution.broker.engine().availability(); isAbsence(status))
+        throw Failure(faults::unexpected, std::string(describe(status)));
     return execution.broker.engine().status(queue.entry.name()).value_or(QueueStatus());
 }
 

@@ -29,6 +29,8 @@ public:
     virtual bool beginTerm(std::function<void()> onLost) = 0;
     /// Lets another server begin one at once. `cause` is for status(), unless the term had ended by itself.
     virtual void endTerm(const std::string& cause) = 0;
+    /// Empties it, during a term.
+    virtual void erase() = 0;
     /// Makes the beginTerm() that is under way, and every later one, fail soon. Any thread.
     virtual void stopTrying() = 0;
     /// Any thread.

@@ -243,9 +243,9 @@ class ResolutionTest : public CppUnit::TestFixture {
         rig.configure();
         Put put = putTo("EVERYWHERE");
         put.body = rig.fileBody("prices");
-        const Receipt receipt = rig.put(put);
+        const Receipt receipt = rig.put(std::move(put));
         ASSERT_IS(receipt.copies, 3);
-        ASSERT_IS(std::distance(std::filesystem::directory_iterator(rig.folder.path() / "bodies"), {}), 1);
+        ASSERT_IS(rig.messages("WAY").at(0)->body.file()->id(), rig.messages().at(0)->body.file()->id());
         std::string places;
         for (const Passage& passage : rig.trace({.id = receipt.id}))
             places += passage.queue.text() + ", ";

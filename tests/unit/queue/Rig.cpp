@@ -1,6 +1,6 @@
 #include "tests/unit/queue/Rig.h"
 
-#include "services/store/SqliteStore.h"
+#include "tests/unit/queue/StoreUnderTest.h"
 
 #include <ostream>
 #include <utility>
@@ -36,6 +36,9 @@ public:
     std::vector<LaneState> lanes() override { return _real->lanes(); }
     TimerPage timers(const TimerKey& after, Millis now) override { return _real->timers(after, now); }
     std::string record(const RecordKey& key, Millis now) override { return _real->record(key, now); }
+    std::vector<std::string> valuesOf(const std::vector<RecordKey>& keys, Millis now) override {
+        return _real->valuesOf(keys, now);
+    }
     std::vector<Record> records(RecordKind kind) override { return _real->records(kind); }
     bool maintain(Millis now, bool idle) override { return _real->maintain(now, idle); }
     std::uint64_t room() override { return _real->room(); }
@@ -82,7 +85,7 @@ void Rig::close() {
 }
 
 void Rig::open() {
-    _store = std::make_unique<ControlledStore>(openSqliteStore(folder.path()), store);
+    _store = std::make_unique<ControlledStore>(openStoreUnderTest(folder.path()), store);
     _engine = std::make_unique<Engine>(*_store, clock,
                                        [this](Severity, const std::string& line) { log += line + '\n'; });
     configure();
