@@ -11,7 +11,8 @@ waybill_add_suite(generator SOURCES GeneratorTest.cpp LIBRARIES waybill-bench-lo
 
 add_executable(waybill-bench
     BacklogScenario.cpp ConsoleScenario.cpp DrainScenarios.cpp FileScenario.cpp KnownQueue.cpp Main.cpp Options.cpp
-    PutsComparison.cpp RestScenario.cpp StompScenario.cpp TlsScenario.cpp WaitingScenario.cpp)
-target_link_libraries(waybill-bench PRIVATE waybill-bench-load waybill-test-proxy PkgConfig::XXHASH)
+    PostgresScenario.cpp PutsComparison.cpp RestScenario.cpp StompScenario.cpp TlsScenario.cpp WaitingScenario.cpp)
+target_link_libraries(waybill-bench
+    PRIVATE waybill-bench-load waybill-link waybill-test-cluster waybill-test-proxy PkgConfig::XXHASH)
 add_subdirectory(comparison)
 add_subdirectory(breadth)

@@ -36,6 +36,8 @@ constexpr std::array scenarios{
     Scenario{"route", runRoute, "a backlog draining to a second server, by a route and by AGMQ forwarding"},
     Scenario{"breadth", runBreadth,
              "every feature at two sizes; breadth/TEXT runs the cases named with that text"},
+    Scenario{"postgres", runPostgres, "synced puts on PostgreSQL, beside SQLite and RabbitMQ"},
+    Scenario{"hub", runHub, "what each of many branches costs a hub on PostgreSQL"},
 };
 
 void printUsage() {

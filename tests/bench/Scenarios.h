@@ -15,5 +15,7 @@ void runWaiting(const Options& options);
 void runConsumer(const Options& options);
 void runRoute(const Options& options);
 void runBreadth(const Options& options);
+void runPostgres(const Options& options);
+void runHub(const Options& options);
 
 } // namespace waybill::bench
