@@ -110,7 +110,11 @@ class SessionTest : public CppUnit::TestFixture {
     void aTopicSubscriberHearsThatItFellBehind() {
         HostedListener hosted;
         auto client = hosted.connect();
-        client.confirm("SUBSCRIBE", "id:s\ndestination:/topic/a\nack:client\nprefetch-count:1");
+        const auto queue = [&] {
+            return hosted.rig.engine().status("/subscriber/1").value_or(QueueStatus());
+        };
+        client.subscribe("/topic/a", "client", "prefetch-count:1");
+        ASSERT_EVENTUALLY(queue().waitingReaders == 1);
         hosted.loop.call([&rig = hosted.rig] {
             rig.topology.memoryLimit = 100'000;
             rig.configure();
@@ -120,7 +124,7 @@ class SessionTest : public CppUnit::TestFixture {
             }
         });
         client.write("ACK", "id:" + client.receive()["ack"]);
-        ASSERT_EVENTUALLY(hosted.rig.work());
+        ASSERT_EVENTUALLY(!hosted.rig.work() && queue().usage.messages == 0);
         ASSERT_CONTAINS(client.error(), "fell too far behind");
     }
 

@@ -141,7 +141,8 @@ class HttpLimitsTest : public CppUnit::TestFixture {
     }
 
     void waitingConnectionsCostLittleMemoryAndNoTime() {
-        const std::size_t count = std::min<std::size_t>(10'000, raiseDescriptorLimit() / 2 - 100);
+        // Both ends are in this process, and a listener leaves up to a quarter of the descriptors alone.
+        const std::size_t count = std::min<std::size_t>(10'000, raiseDescriptorLimit() * 3 / 8 - 50);
         TestServer server;
         std::vector<HttpClient> clients;
         clients.reserve(count);

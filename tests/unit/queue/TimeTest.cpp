@@ -9,6 +9,7 @@ class TimeTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(TimeTest);
     CPPUNIT_TEST(nothingExpiresByDefault);
     CPPUNIT_TEST(theWaitTimeDeadLettersAndASendersLifetimeDiscards);
+    CPPUNIT_TEST(aReplayedMessageGetsTheWholeWaitTime);
     CPPUNIT_TEST(expiresManyWhileStoppedAndDeliversNoneOfThem);
     CPPUNIT_TEST(aLeasedMessageExpiresOnlyOnceItIsBack);
     CPPUNIT_TEST(aStepOfTheClockExpiresNothingEarly);
@@ -50,6 +51,19 @@ class TimeTest : public CppUnit::TestFixture {
         rig.put("dropped");
         rig.advance(minute);
         ASSERT_IS(rig.names() + '/' + rig.names(deadLetterQueue), "earlier/waited");
+    }
+
+    void aReplayedMessageGetsTheWholeWaitTime() {
+        Rig rig;
+        rig.queue().waitTime = minute;
+        rig.configure();
+        rig.put("a");
+        rig.advance(minute);
+        ASSERT_IS(rig.sweep().done, 1);
+        rig.advance(minute - 1);
+        ASSERT_IS(rig.names(), "a");
+        rig.advance(1);
+        ASSERT_IS(rig.names(deadLetterQueue), "a");
     }
 
     void expiresManyWhileStoppedAndDeliversNoneOfThem() {
