@@ -53,7 +53,7 @@ std::string describeMachine() {
            ". Load average at the start: " + load + '.';
 }
 
-Usage usageOf(pid_t root) {
+std::vector<pid_t> processesBelow(pid_t root) {
     std::multimap<pid_t, pid_t> children;
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
         const std::string name = entry.path().filename();
@@ -62,12 +62,18 @@ Usage usageOf(pid_t root) {
         if (const std::size_t nameEnd = stat.rfind(") "); nameEnd != std::string::npos)
             children.emplace(std::stoi(stat.substr(nameEnd + 4)), std::stoi(name));
     }
+    std::vector<pid_t> tree{root};
+    for (std::size_t index = 0; index < tree.size(); ++index)
+        for (auto [child, end] = children.equal_range(tree[index]); child != end; ++child)
+            tree.push_back(child->second);
+    return {tree.begin() + 1, tree.end()};
+}
+
+Usage usageOf(pid_t root) {
+    std::vector<pid_t> processes = processesBelow(root);
+    processes.push_back(root);
     Usage usage;
-    for (std::vector<pid_t> left{root}; !left.empty();) {
-        const pid_t process = left.back();
-        left.pop_back();
-        for (auto [child, end] = children.equal_range(process); child != end; ++child)
-            left.push_back(child->second);
+    for (const pid_t process : processes) {
         clockid_t clock{};
         if (clock_getcpuclockid(process, &clock) == 0)
             usage.cpuSeconds += secondsOn(clock);

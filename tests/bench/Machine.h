@@ -6,12 +6,16 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 /// What the figures were taken on, and what its disk can do with no broker in the way.
 namespace waybill::bench {
 
 /// The processor, memory, kernel, present load, and the file system of the scratch folders.
 std::string describeMachine();
+
+/// Its children, theirs, and so on.
+std::vector<pid_t> processesBelow(pid_t root);
 
 struct Usage {
     /// In user and kernel mode, since the start.

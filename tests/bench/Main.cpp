@@ -6,6 +6,7 @@
 #include "tests/support/Scratch.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -87,14 +88,21 @@ void allowManyConnections() {
 void removeOnInterrupt(const std::filesystem::path& folder) {
     sigset_t signals;
     sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
+    for (const int signal : {SIGHUP, SIGINT, SIGTERM})
+        sigaddset(&signals, signal);
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     std::thread([folder, signals] {
         int received = 0;
         sigwait(&signals, &received);
+        // Frozen, the servers write nothing more, and the run does not go on to start the next.
+        const std::vector<pid_t> servers = processesBelow(getpid());
+        for (const pid_t server : servers)
+            kill(server, SIGSTOP);
         std::error_code ignored;
         std::filesystem::remove_all(folder, ignored);
+        // Each ends with this program, by a signal of its own choice: PostgreSQL must run to act on it.
+        for (const pid_t server : servers)
+            kill(server, SIGCONT);
         std::_Exit(128 + received);
     }).detach();
 }

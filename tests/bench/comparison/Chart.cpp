@@ -13,8 +13,8 @@ constexpr int margin = 28;
 constexpr int panelWidth = 404;
 constexpr int gutter = 36;
 constexpr int width = 2 * margin + 2 * panelWidth + gutter;
-constexpr int labelWidth = 132;
-constexpr int longestBar = 204;
+constexpr int labelWidth = 142;
+constexpr int longestBar = 194;
 constexpr int barHeight = 14;
 constexpr int lineHeight = 22;
 
