@@ -53,7 +53,7 @@ void Watcher::round(const std::stop_token& stop) {
         _journal = std::make_unique<Journal>(_dataDirectory, _settings.directory);
     WatchedFolder folder(_settings.directory);
     const std::vector<Tracked*> due = scan(folder);
-    makeRoomInJournal();
+    makeRoomInJournal(folder);
 
     bool lackedRoom = false;
     bool refused = false;
@@ -127,9 +127,11 @@ std::vector<Watcher::Tracked*> Watcher::scan(const WatchedFolder& folder) {
     return due;
 }
 
-void Watcher::makeRoomInJournal() {
+void Watcher::makeRoomInJournal(const WatchedFolder& folder) {
     if (_journal->room() >= batchSize)
         return;
+    // A file is forgotten only once it cannot come back.
+    folder.sync();
     std::vector<const Sighting*> present;
     present.reserve(_files.size());
     for (const auto& entry : _files)

@@ -64,7 +64,7 @@ private:
 
     /// Returns the files that are due, oldest first.
     std::vector<Tracked*> scan(const WatchedFolder& folder);
-    void makeRoomInJournal();
+    void makeRoomInJournal(const WatchedFolder& folder);
 
     /// False if the queue refused.
     bool moveBatch(WatchedFolder& folder, std::vector<Attempt>& batch, const std::stop_token& stop);

@@ -1,5 +1,6 @@
 #include "services/auth/AuditLog.h"
 
+#include "container/Folders.h"
 #include "container/Secrets.h"
 #include "container/SourceFiles.h"
 #include "container/Text.h"
@@ -51,9 +52,10 @@ std::string lineOf(const AuditEntry& entry) {
     return line.str();
 }
 
-/// None for a line that a crash has cut.
+/// None for a line that a crash has cut. One whose sync has failed can leave zeros before the next.
 std::optional<AuditEntry> entryOf(const std::string& line) try {
-    const auto object = Poco::JSON::Parser().parse(line).extract<Poco::JSON::Object::Ptr>();
+    const auto object =
+        Poco::JSON::Parser().parse(line.substr(line.rfind('\0') + 1)).extract<Poco::JSON::Object::Ptr>();
     const auto field = [&](const char* key) { return object->getValue<std::string>(key); };
     AuditEntry entry{field("who"), field("action"), field("subject"), {}, field("detail"), field("time")};
     for (const auto outcome : {AuditEntry::Outcome::Refused, AuditEntry::Outcome::Failed})
@@ -93,8 +95,7 @@ bool AuditLog::hasRoomForRefusal(std::size_t bytes) {
 }
 
 void AuditLog::append(const std::string& line) {
-    if (fs::create_directory(_folder))
-        File::syncDirectory(_folder.parent_path());
+    createFolder(_folder);
     auto known = starts();
     std::uint64_t start = known.empty() ? 0 : known.back();
     std::uint64_t size = known.empty() ? 0 : fs::file_size(fileAt(start));
@@ -106,12 +107,13 @@ void AuditLog::append(const std::string& line) {
 
     File file(fileAt(start), O_RDWR | O_CREAT | O_APPEND);
     char last = '\n';
-    if (size != 0)
+    // The name is synced first, so that a file with lines in it is known to be on disk.
+    if (size == 0)
+        File::syncDirectory(_folder);
+    else
         file.read(size - 1, {&last, 1});
     file.append(last == '\n' ? line : '\n' + line);
     file.sync();
-    if (size == 0)
-        File::syncDirectory(_folder);
 }
 
 AuditPage AuditLog::read(std::uint64_t from, std::size_t limit, const std::string& filter) const {

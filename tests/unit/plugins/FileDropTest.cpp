@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 class FileDropTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(FileDropTest);
     CPPUNIT_TEST(syncsEachStepBeforeTheNext);
+    CPPUNIT_TEST(writesAReceiptAgainIfItsSyncFailed);
     CPPUNIT_TEST(keepsBothFilesOfAClash);
     CPPUNIT_TEST(writesNoSecondFileAfterAReaderTookTheFirst);
     CPPUNIT_TEST(makesNamesSafe);
@@ -94,6 +95,19 @@ class FileDropTest : public CppUnit::TestFixture {
         ASSERT_IS(deliver(1, "a.txt", "body"), "done");
         ASSERT_IS(calls, "fsync unlinkat pwrite fsync fsync pwrite fsync renameat2 fsync ");
         ASSERT_IS(files().at("a.txt"), "body");
+    }
+
+    void writesAReceiptAgainIfItsSyncFailed() {
+        ASSERT_IS(deliver(1, "a.txt", "body"), "done");
+        std::string calls;
+        const DiskFaults faults([&](std::string_view call) {
+            calls.append(call).append(" ");
+            return calls == "unlinkat pwrite fsync fsync pwrite fsync " ? EIO : 0;
+        });
+        ASSERT_CONTAINS(deliver(2, "b.txt", "body"), "unavailable");
+        calls.clear();
+        ASSERT_IS(deliver(2, "b.txt", "body"), "done");
+        ASSERT_IS(calls, "pwrite fsync renameat2 fsync ");
     }
 
     void keepsBothFilesOfAClash() {
