@@ -47,14 +47,13 @@ std::string auditBackups(const Pair& pair, const Ledger& ledger) {
     return missing.empty() ? findings : findings + "a backup is lost\n";
 }
 
-std::string auditEdits(const Pair& pair, const Ledger& ledger, bool checksAuditLog) {
+std::string auditEdits(const Pair& pair, const Ledger& ledger, std::size_t divertedLines) {
     const std::string definition = pair.office.manage("GET", "definitions/queues/Edited").body;
     const std::string field = "\"maxDepth\":";
     const auto at = definition.find(field);
     const std::string log = pair.office.manage("GET", "audit?filter=maxDepth&limit=1000").body;
     return ledger.judgeEdits(at == std::string::npos ? 0 : numberIn(definition.substr(at + field.size())),
-                             checksAuditLog ? std::optional(occurrences(log, "\"outcome\":\"done\""))
-                                            : std::nullopt);
+                             occurrences(log, "\"outcome\":\"done\"") + divertedLines);
 }
 
 } // namespace
@@ -75,7 +74,7 @@ Ledger::Holding holdingOf(const Pair& pair, Way way) {
     return holding;
 }
 
-std::string auditPair(const Pair& pair, Ledger ledger, bool checksAuditLog) {
+std::string auditPair(const Pair& pair, Ledger ledger, std::size_t divertedLines) {
     std::string findings;
     const std::string error = errorOf([&] {
         sendProbes(pair, ledger);
@@ -84,7 +83,7 @@ std::string auditPair(const Pair& pair, Ledger ledger, bool checksAuditLog) {
             findings += ledger.judge(static_cast<Way>(index), holdingOf(pair, static_cast<Way>(index)));
         if (pair.office.depth("DeadLetters") + pair.branch.depth("DeadLetters") != 0)
             findings += "there are dead letters\n";
-        findings += auditBackups(pair, ledger) + auditEdits(pair, ledger, checksAuditLog);
+        findings += auditBackups(pair, ledger) + auditEdits(pair, ledger, divertedLines);
     });
     return error.empty() ? findings : findings + "a server cannot be read: " + error + '\n';
 }

@@ -28,6 +28,7 @@ class IoErrorTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(IoErrorTest);
     CPPUNIT_TEST(aFailedSyncIsNeverTakenForDone);
     CPPUNIT_TEST(aFailedWriteOrChangeOfANameLosesNothing);
+    CPPUNIT_TEST(aLineThatTheAuditLogLosesTakesNoOtherWithIt);
     CPPUNIT_TEST_SUITE_END();
 
 public:
@@ -85,6 +86,26 @@ private:
 
     void aFailedSyncIsNeverTakenForDone() { failCalls("s"); }
     void aFailedWriteOrChangeOfANameLosesNothing() { failCalls("wzcdlmu"); }
+
+    void aLineThatTheAuditLogLosesTakesNoOtherWithIt() {
+        Trial trial(1);
+        const Moment started = trial.record(trial.blank(), 0).end();
+        for (const char* sort : {"s:office/data/audit/*", "s:office/data/audit"}) {
+            Moment moment = started;
+            const Trace trace;
+            trial.pair.launch(moment.disk, &trace, "5 0 1 " + std::string(sort));
+            trial.pair.awaitReady();
+            for (const char* command : {"pause", "resume"})
+                ASSERT_IS(trial.pair.command(command, {"Kept"}).exitCode, 0);
+            ASSERT_CONTAINS(trial.pair.logs(), "cannot write the audit log");
+            ++_faults;
+            trial.pair.stop();
+            Moment cut = Recording{moment, trace.read()}.end().afterWorstCut();
+            trial.pair.launch(cut.disk);
+            trial.pair.awaitReady();
+            ASSERT_CONTAINS(trial.pair.command("audit", {}).output, "resume");
+        }
+    }
 
     std::size_t _faults = 0;
     std::size_t _stops = 0;

@@ -101,11 +101,11 @@ std::string Ledger::judge(Way way, const Holding& bodies) const {
     return findings;
 }
 
-std::string Ledger::judgeEdits(std::uint64_t configured, std::optional<std::size_t> logged) const {
+std::string Ledger::judgeEdits(std::uint64_t configured, std::size_t logged) const {
     std::string findings;
     if (configured < _lastEdit || (configured != 0 && !_edits.contains(configured)))
         findings += "edit " + std::to_string(_lastEdit) + " is lost\n";
-    if (logged && *logged < count(Edited))
+    if (logged < count(Edited))
         findings += "the audit log lacks an edit\n";
     return findings;
 }

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -90,7 +89,7 @@ public:
 
     std::string judge(Way way, const Holding& bodies) const;
     /// The number in the configuration, 0 for none, and how many edits the audit log has.
-    std::string judgeEdits(std::uint64_t configured, std::optional<std::size_t> logged) const;
+    std::string judgeEdits(std::uint64_t configured, std::size_t logged) const;
 
 private:
     struct Entry {

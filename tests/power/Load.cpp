@@ -256,13 +256,19 @@ Load::Load(const Pair& pair, const Trace& trace, const Ledger& ledger, unsigned 
         unsigned period;
     };
     const std::vector<Role> roles{
-        {&Client::agmq, 0, 1},     {&Client::branch, 0, 1},
-        {&Client::bulk, 0, 1},     {&Client::rest, 0, 2},
-        {&Client::stomp, 1, 2},    {&Client::api, 0, 3},
-        {&Client::fileDrop, 0, 3}, {&Client::slices, 4, 16},
-        {&Client::fetch, 6, 20},   {&Client::folderWatch, 0, 4},
-        {&Client::edit, 1, 12},    {&Client::backUp, ticks > 8 ? 3 + seed % (ticks - 3) : 100, 100},
-        {&Client::lull, 55, 20},
+        {&Client::agmq, 0, 1},
+        {&Client::branch, 0, 1},
+        {&Client::bulk, 0, 1},
+        {&Client::rest, 0, 2},
+        {&Client::stomp, 1, 2},
+        {&Client::api, 0, 3},
+        {&Client::fileDrop, 0, 3},
+        {&Client::slices, 4, 16},
+        {&Client::fetch, 6, 20},
+        {&Client::folderWatch, 0, 4},
+        {&Client::edit, 1, 12},
+        {&Client::backUp, ticks > 8 ? 3 + seed % (ticks - 3) : 100, 1000},
+        {&Client::lull, std::max(ticks, 66U) - 11, 20},
     };
     for (const Role& role : roles)
         _due.push_back(role.first);

@@ -13,7 +13,7 @@ namespace waybill::test {
 class Load {
 public:
     /// The ledger is that of the earlier runs. A load that is to last for more than 8 ticks has a backup in
-    /// it.
+    /// it, and one of 66 or more has a lull near its end.
     Load(const Pair& pair, const Trace& trace, const Ledger& ledger, unsigned seed, unsigned ticks);
     ~Load();
 

@@ -7,8 +7,10 @@
 namespace waybill::test {
 namespace {
 
-/// Enough for the store's files to fill, to be absorbed and to go, under load and in a lull.
+/// Enough for the journal's segments to fill, and to be absorbed and deleted in the lull.
 constexpr unsigned longRun = 66;
+/// So many are sparse that this happens under load too.
+constexpr unsigned veryLongRun = 190;
 /// Every client has had a turn, but for the one that backs up.
 constexpr unsigned shortRun = 8;
 
@@ -39,7 +41,8 @@ private:
     void aCutUnderLoadBreaksNoPromise() {
         for (const unsigned seed : seeds()) {
             Trial trial(seed);
-            const Recording run = trial.record(trial.blank(), longRun);
+            const Recording run = trial.record(trial.blank(), seed % 2 == 0 ? veryLongRun : longRun);
+            CPPUNIT_ASSERT_GREATER(std::size_t{1}, run.sorts()["u:office/data/journal/*"].size());
             const Ledger told = run.end().ledger;
             CPPUNIT_ASSERT_GREATER(std::size_t{500}, told.count(Note::Fact::Removed));
             CPPUNIT_ASSERT(told.count(Note::Fact::Edited) > 0 && !told.backups().empty());

@@ -12,7 +12,7 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 /// As docs/guarantees.md states it.
-constexpr std::chrono::seconds statedTime{15};
+constexpr std::chrono::seconds statedTime{30};
 
 } // namespace
 

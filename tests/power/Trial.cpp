@@ -3,6 +3,7 @@
 #include "tests/power/Audit.h"
 #include "tests/power/Load.h"
 #include "tests/support/Expect.h"
+#include "tests/system/Traffic.h"
 
 #include <cstring>
 
@@ -26,11 +27,11 @@ void Moment::apply(const Event& event) {
 Moment Moment::afterCut(std::mt19937& random) const {
     if (random() % 4 == 0)
         return afterWorstCut();
-    return {disk.afterCut(random), ledger, story + ", a cut", hadFaults};
+    return {disk.afterCut(random), ledger, story + ", a cut", divertedLines};
 }
 
 Moment Moment::afterWorstCut() const {
-    return {disk.afterWorstCut(), ledger, story + ", a cut that keeps nothing", hadFaults};
+    return {disk.afterWorstCut(), ledger, story + ", a cut that keeps nothing", divertedLines};
 }
 
 void Recording::replay(const std::multiset<std::size_t>& points,
@@ -94,10 +95,8 @@ Moment Trial::blank() const {
 
 Recording Trial::record(Moment start, unsigned ticks, const std::string& fault) {
     Recording recording{std::move(start)};
-    if (!fault.empty()) {
+    if (!fault.empty())
         recording.start.story += ", the fault '" + fault + '\'';
-        recording.start.hadFaults = true;
-    }
     const Trace trace;
     pair.launch(recording.start.disk, &trace, fault);
     recording.trouble = errorOf([&] { pair.awaitReady(); });
@@ -149,6 +148,7 @@ void Trial::stop(Recording& recording) const {
     recording.stopTime = std::chrono::steady_clock::now() - began;
     recording.exitCode = pair.office.run->wait();
     recording.log = pair.office.run->output();
+    recording.start.divertedLines += occurrences(recording.log, "cannot write the audit log");
 }
 
 void Trial::conclude(Recording& recording, const Trace& trace) const {
@@ -164,7 +164,7 @@ std::string Trial::audit(Moment moment) {
     pair.launch(moment.disk);
     if (const auto error = errorOf([&] { pair.awaitReady(); }); !error.empty())
         return "a server does not start: " + error;
-    std::string findings = auditPair(pair, std::move(moment.ledger), !moment.hadFaults);
+    std::string findings = auditPair(pair, std::move(moment.ledger), moment.divertedLines);
     pair.kill();
     return findings;
 }

@@ -12,8 +12,8 @@ struct Moment {
     Ledger ledger;
     /// How it came about.
     std::string story = "a blank disk";
-    /// A failed write of the audit log goes to the server's log instead.
-    bool hadFaults = false;
+    /// Lines for the audit log that could not be written, and are in the server's log instead.
+    std::size_t divertedLines = 0;
 
     void apply(const Event& event);
     Moment afterCut(std::mt19937& random) const;

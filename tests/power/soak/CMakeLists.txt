@@ -1,5 +1,5 @@
 waybill_add_layer(waybill-test-soak SOURCES Soak.cpp Stream.cpp
-    PUBLIC waybill-test-disk waybill-test-proxy waybill-test-traffic)
+    PUBLIC waybill-test-cluster waybill-test-disk waybill-test-proxy waybill-test-traffic)
 target_compile_options(waybill-test-soak PRIVATE -O0)
 
 add_executable(waybill-soak Main.cpp)

@@ -1,6 +1,7 @@
 #include "tests/power/soak/Soak.h"
 
 #include "tests/faults/FaultProxy.h"
+#include "tests/postgres/Cluster.h"
 #include "tests/power/soak/Stream.h"
 #include "tests/support/Expect.h"
 #include "tests/system/Traffic.h"
@@ -11,6 +12,7 @@
 #include <deque>
 #include <iomanip>
 #include <map>
+#include <optional>
 #include <ostream>
 #include <random>
 
@@ -62,6 +64,8 @@ public:
         watch("west", _west);
         watch("hub", _hub);
         watch("east", _east);
+        if (options.hubOnPostgres)
+            putHubOnPostgres();
     }
 
     SoakResult run(std::ostream& report) {
@@ -94,6 +98,16 @@ public:
     }
 
 private:
+    void putHubOnPostgres() {
+        if (!Cluster::isInstalled())
+            throw std::runtime_error(
+                "there is no PostgreSQL server; 'cmake/install-packages postgres' installs one");
+        _hub.messageService += _cluster.emplace().store();
+        _gauges.push_back({"database, KiB", 16'384, [&] {
+                               return std::stoull(_cluster->sql("SELECT pg_database_size('waybill')")) / 1024;
+                           }});
+    }
+
     void route(TestSite& from, const std::string& queue, const TestSite& to) {
         from.messageService += xml::route(queue, _lines.emplace_back(to.remotePort).port());
     }
@@ -195,6 +209,7 @@ private:
 
     const SoakOptions& _options;
     std::mt19937 _random;
+    std::optional<Cluster> _cluster;
     TestSite _west{"west"};
     TestSite _hub{"hub"};
     TestSite _east{"east"};

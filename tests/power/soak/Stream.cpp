@@ -3,6 +3,8 @@
 #include "tests/power/Ledger.h"
 #include "tests/support/Expect.h"
 
+#include <optional>
+
 namespace waybill::test {
 namespace {
 
