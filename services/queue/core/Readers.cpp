@@ -13,6 +13,11 @@ bool isHeldBack(const Reader& reader) {
     return reader.queue->isHeldBack() && !reader.read.selector.stamp;
 }
 
+std::tuple<const Queue*, std::string_view, ReadId> waitingKey(const Reader& reader) {
+    const auto& wanted = reader.read.selector.correlationId;
+    return {reader.queue, wanted ? *wanted : std::string_view(), reader.id};
+}
+
 /// Ok only if there is a queue.
 Status refusalOf(const Topology& topology, const Queue* queue, const Read& read) {
     if (queue && (read.selector.stamp || !queue->subscription.empty()))
@@ -47,6 +52,8 @@ ReadId Readers::start(Read read, std::function<void(const Delivery&)> handler) {
     Reader& reader = _readers[id] = {id, queue, std::move(read), std::move(handler), deadline};
     reader.place = queue->readers.insert(queue->readers.end(), &reader);
     search(reader, !reader.read.selector.selectsAll());
+    if (Reader* unserved = find(id))
+        _waiting.emplace(waitingKey(*unserved), unserved);
     return id;
 }
 
@@ -56,9 +63,24 @@ void Readers::cancel(ReadId id) {
 }
 
 void Readers::offer(Lane& lane, const MessagePtr& message) {
-    auto& readers = lane.queue.readers;
-    for (auto next = readers.begin(); next != readers.end() && !lane.held.contains(message->sequence);) {
-        Reader& reader = **next++;
+    if (lane.queue.readers.empty())
+        return;
+    const Queue* queue = &lane.queue;
+    const std::string_view id = message->correlationId;
+    const auto none = _waiting.end();
+    const auto ifWants = [&](auto place, std::string_view wanted) {
+        return place != none && std::get<0>(place->first) == queue && std::get<1>(place->first) == wanted
+                   ? place
+                   : none;
+    };
+    auto general = ifWants(_waiting.lower_bound({queue, {}, 0}), {});
+    auto specific = id.empty() ? none : ifWants(_waiting.lower_bound({queue, id, 0}), id);
+    while ((general != none || specific != none) && !lane.held.contains(message->sequence)) {
+        const bool isGeneral =
+            specific == none || (general != none && general->second->id < specific->second->id);
+        auto& next = isGeneral ? general : specific;
+        Reader& reader = *next->second;
+        next = ifWants(std::next(next), isGeneral ? std::string_view() : id);
         if (!reader.read.selector.matches(*message))
             continue;
         if (reader.searching)
@@ -266,6 +288,7 @@ void Readers::end(Reader& reader, Delivery delivery) {
 void Readers::forget(Reader& reader) {
     _core.alarms.cancel(reader.alarm);
     reader.queue->readers.erase(reader.place);
+    _waiting.erase(waitingKey(reader));
     _readers.erase(ReadId{reader.id});
 }
 

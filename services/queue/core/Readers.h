@@ -58,6 +58,8 @@ private:
 
     Core& _core;
     std::unordered_map<ReadId, Reader> _readers;
+    /// Those who were not served at once, by queue, the correlation id that they want if any, and arrival.
+    std::map<std::tuple<const Queue*, std::string_view, ReadId>, Reader*> _waiting;
     ReadId _lastId = 0;
 };
 

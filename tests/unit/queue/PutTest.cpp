@@ -22,6 +22,7 @@ class PutTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(goesOnRemovingWhileTheDiskIsFull);
     CPPUNIT_TEST(saysUnknownAndStopsWhenACommitFails);
     CPPUNIT_TEST(keepsTheMessagesOfAQueueThatLeavesTheConfiguration);
+    CPPUNIT_TEST(aUnitOfOnePutKeepsItsKey);
     CPPUNIT_TEST_SUITE_END();
 
     void showsAndConfirmsNothingBeforeTheCommit() {
@@ -289,6 +290,19 @@ class PutTest : public CppUnit::TestFixture {
     }
 
     static void makeAsynchronous(Put& put) { put.envelope.kind = Kind::Asynchronous; }
+
+    void aUnitOfOnePutKeepsItsKey() {
+        Rig rig;
+        const auto keyed = [](const std::string& name) {
+            return putOf(name, [](Put& put) { put.idempotencyKey = "k"; });
+        };
+        ASSERT_IS(rig.commit({.puts = {keyed("a")}}), Status::Ok);
+        rig.restart();
+        ASSERT_IS(rig.commit({.puts = {keyed("a")}}), Status::Ok);
+        CPPUNIT_ASSERT(rig.put(keyed("a")).repeated);
+        ASSERT_IS(rig.commit({.puts = {keyed("b")}}), Status::KeyReused);
+        ASSERT_IS(rig.names(), "a");
+    }
 };
 
 CPPUNIT_TEST_SUITE_REGISTRATION(PutTest);

@@ -2,6 +2,7 @@
 #include "tests/unit/queue/Rig.h"
 
 #include <algorithm>
+#include <random>
 
 namespace waybill::test {
 
@@ -11,6 +12,7 @@ class ReadTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aLeaseFromBeforeARestartIsStale);
     CPPUNIT_TEST(theLoserOfTwoRemovalsHearsOfItOnlyAfterTheSync);
     CPPUNIT_TEST(wakesThoseWhoWaitInTheOrderTheyCame);
+    CPPUNIT_TEST(keepsThatOrderAmongThoseWhoWaitForCorrelationIds);
     CPPUNIT_TEST(readsADeepQueueInOrderInFewScans);
     CPPUNIT_TEST(servesMoreDeepQueuesThanFitInMemory);
     CPPUNIT_TEST(selectsBehindTheWindow);
@@ -83,6 +85,46 @@ class ReadTest : public CppUnit::TestFixture {
         ASSERT_IS(woken, "looker=a taker=a picky=b ");
         rig.advance(1);
         ASSERT_CONTAINS(woken, "late=[no-message]");
+    }
+
+    void keepsThatOrderAmongThoseWhoWaitForCorrelationIds() {
+        struct Waiter {
+            std::string queue;
+            std::optional<std::string> wanted;
+            bool takes;
+            std::string expected;
+            std::string got;
+        };
+        Rig rig;
+        rig.queue("R");
+        rig.configure();
+        std::minstd_rand random(7);
+        const auto anyQueue = [&] { return random() % 2 == 0 ? "Q" : "R"; };
+        const auto anyId = [&] { return std::string(random() % 4, 'c'); };
+        std::vector<Waiter> waiters(300);
+        for (Waiter& waiter : waiters) {
+            waiter = {anyQueue(), random() % 4 == 0 ? std::nullopt : std::optional(anyId()),
+                      random() % 3 != 0};
+            rig.engine().read(
+                {waiter.queue, {.correlationId = waiter.wanted}, waiter.takes ? never : 0, minute},
+                [&waiter](const Delivery& delivery) { waiter.got = nameIn(delivery); });
+        }
+        for (int number = 0; number < 150; ++number) {
+            Put put = putOf(std::to_string(number), anyQueue());
+            const std::string id = put.envelope.correlationId = anyId();
+            for (Waiter& waiter : waiters) {
+                if (!waiter.expected.empty() || waiter.queue != put.to.queue ||
+                    waiter.wanted.value_or(id) != id)
+                    continue;
+                waiter.expected = put.envelope.name;
+                if (waiter.takes)
+                    break;
+            }
+            rig.put(put);
+        }
+        rig.advance(minute);
+        for (const Waiter& waiter : waiters)
+            ASSERT_IS(waiter.got, waiter.expected.empty() ? "[no-message]" : waiter.expected);
     }
 
     void readsADeepQueueInOrderInFewScans() {
