@@ -193,6 +193,9 @@ Api::~Api() {
 
 void Api::call(Operator caller, ApiRequest request, const Answer& answer) {
     State& state = *_state;
+    // It never blocks, and a server whose operators keep all workers busy is still alive.
+    if (request.target == "/healthz")
+        return state.serve(caller, std::move(request), answer);
     if (state.waiting >= maxWaitingCalls)
         return answer(ApiReply::error(429, "busy", "too many management requests are waiting"));
     ++state.waiting;

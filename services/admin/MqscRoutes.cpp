@@ -68,6 +68,7 @@ ApiReply runScript(Call& call) {
     }
     call.monitor.forget();
     record(call, report.results);
+    await<bool>([&](auto done) { mqsc::finishPings(report, call.broker(), done); });
 
     Json json;
     json.objects("results", report.results, [&](const mqsc::Result& result) {

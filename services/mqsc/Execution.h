@@ -31,6 +31,8 @@ struct Execution {
     bool followsPending = false;
     /// Runs when this command's changes are live. It may add to the result, or throw.
     std::function<void(Result&)> onceLive;
+    /// The link whose answer to a ping is to be the result.
+    std::string linkToPing;
 
     /// Call it before changing anything. If it throws, the command is run again once those are live.
     void requireLive() const;

@@ -1,9 +1,12 @@
 #include "container/Text.h"
 #include "services/message/Broker.h"
 #include "services/mqsc/Execution.h"
+#include "services/mqsc/Script.h"
 #include "services/net/Ascii.h"
 
+#include <atomic>
 #include <future>
+#include <utility>
 
 /// CLEAR, START, STOP and PING.
 namespace waybill::mqsc {
@@ -37,6 +40,15 @@ void holdDelivery(Broker& broker, const std::string& queue, bool held) {
 
 bool isSender(const Item& channel) {
     return channel.entry.kind == Entry::Kind::Link;
+}
+
+void notePing(Result& result, const link::PingResult& ping) try {
+    if (!ping.error.empty())
+        throw Failure(faults::unreachable, "The ping failed: " + ping.error);
+    result.responses.push_back(
+        {"AMQ8020I", quote(ping.server) + " answered in " + std::to_string(ping.roundTrip) + " ms."});
+} catch (const Failure&) {
+    result.failWithCurrentError();
 }
 
 } // namespace
@@ -133,13 +145,23 @@ void pingChannel(Execution& execution) {
     const Item& channel = execution.object();
     if (!isSender(channel))
         throw Failure(faults::wrongType, "Only a sender channel can ping");
-    const std::string& name = channel.entry.name();
-    const auto ping = askLink<link::PingResult>(
-        name, [&](auto handler) { return execution.broker.links().ping(name, handler); });
-    if (!ping.error.empty())
-        throw Failure(faults::unreachable, "The ping failed: " + ping.error);
-    execution.succeed("AMQ8020I",
-                      quote(ping.server) + " answered in " + std::to_string(ping.roundTrip) + " ms.");
+    execution.linkToPing = channel.entry.name();
+}
+
+void finishPings(Report& report, const Broker& broker, const std::function<void()>& done) {
+    const auto unanswered = std::make_shared<std::atomic<std::size_t>>(report.pings.size() + 1);
+    for (const auto& asked : std::exchange(report.pings, {})) {
+        const auto note = [&report, places = asked.second, unanswered, done](const link::PingResult& ping) {
+            for (const std::size_t place : places)
+                notePing(report.results[place], ping);
+            if (--*unanswered == 0)
+                done();
+        };
+        if (!broker.links().ping(asked.first, note))
+            note({"the link " + quote(asked.first) + " is not running"});
+    }
+    if (--*unanswered == 0)
+        done();
 }
 
 void switchListener(Execution& execution) {

@@ -3,6 +3,7 @@
 #include "container/Plan.h"
 #include "services/mqsc/Execution.h"
 
+#include <latch>
 #include <set>
 #include <utility>
 
@@ -15,12 +16,12 @@ class Run {
 public:
     Run(const std::vector<Statement>& statements, RunningConfiguration& running, Broker& broker,
         const Caller& caller)
-        : _statements(statements), _catalog(running, caller.origin), _broker(broker), _caller(caller),
-          _results(statements.size()) {}
+        : _statements(statements), _catalog(running, caller.origin), _broker(broker),
+          _caller(caller), _report{std::vector<Result>(statements.size())} {}
 
-    std::vector<Result> all() {
+    Report all() {
         run(0, _statements.size());
-        return std::move(_results);
+        return std::move(_report);
     }
 
 private:
@@ -41,7 +42,7 @@ private:
     /// False if the commands before it must be settled first.
     bool tryCommand(std::size_t index) {
         const Statement& statement = _statements[index];
-        Result& result = _results[index];
+        Result& result = _report.results[index];
         _displayed -= result.responses.size();
         result = {statement.line, withoutPasswords(statement.text.substr(0, maxCommandBytes))};
         try {
@@ -52,9 +53,13 @@ private:
             if (command.verb == "DISPLAY" && _displayed > maxDisplayed + index)
                 throw Failure(faults::unexpected,
                               "A script displays at most " + std::to_string(maxDisplayed) + " objects");
+            if (result.changes)
+                awaitPings();
             Execution execution{command, _catalog,     _broker,     _pendingLinks,
                                 result,  _caller.name, hasPending()};
             execute(execution);
+            if (!execution.linkToPing.empty())
+                _report.pings[execution.linkToPing].push_back(index);
             if (execution.onceLive)
                 _onceLive.emplace_back(index, std::move(execution.onceLive));
         } catch (const EarlierCommandsPending&) {
@@ -66,6 +71,13 @@ private:
         return true;
     }
 
+    /// A change may take away what they are to try.
+    void awaitPings() {
+        const auto answered = std::make_shared<std::latch>(1);
+        finishPings(_report, _broker, [answered] { answered->count_down(); });
+        answered->wait();
+    }
+
     /// Makes these commands, which have been tried, take effect.
     void settle(std::size_t begin, std::size_t end) {
         const auto actions = std::exchange(_onceLive, {});
@@ -74,15 +86,15 @@ private:
             _catalog.save();
         } catch (...) {
             if (end - begin == 1)
-                return _results[begin].failWithCurrentError();
+                return _report.results[begin].failWithCurrentError();
             run(begin, (begin + end) / 2);
             return run((begin + end) / 2, end);
         }
         for (const auto& [index, action] : actions) {
             try {
-                action(_results[index]);
+                action(_report.results[index]);
             } catch (...) {
-                _results[index].failWithCurrentError();
+                _report.results[index].failWithCurrentError();
             }
         }
     }
@@ -91,7 +103,7 @@ private:
     Catalog _catalog;
     Broker& _broker;
     const Caller& _caller;
-    std::vector<Result> _results;
+    Report _report;
     std::vector<std::pair<std::size_t, std::function<void(Result&)>>> _onceLive;
     PendingLinks _pendingLinks;
     std::size_t _displayed = 0;
@@ -108,7 +120,7 @@ Report runScript(std::string_view script, RunningConfiguration& running, Broker&
         throw std::invalid_argument("a script has at most " + std::to_string(maxCommands) + " commands");
 
     const auto before = running.plan();
-    Report report{Run(statements, running, broker, caller).all()};
+    Report report = Run(statements, running, broker, caller).all();
     if (const auto after = running.plan(); after != before) {
         std::set<std::string_view> known;
         for (const Diagnostic& warning : before->warnings())

@@ -5,5 +5,5 @@ target_compile_definitions(definition-edit-test PRIVATE PLUGIN_DIRECTORY="${PROJ
 waybill_add_suite(mqsc-syntax SOURCES SyntaxTest.cpp LIBRARIES waybill-mqsc)
 
 waybill_add_suite(mqsc SOURCES AdminRestTest.cpp CommandTest.cpp MqscSite.cpp NetworkTest.cpp
-    LIBRARIES waybill-auth waybill-test-authority waybill-test-site)
+    LIBRARIES Poco::Net waybill-auth waybill-test-authority waybill-test-site)
 target_compile_definitions(mqsc-test PRIVATE CHAIN_EXAMPLE="${PROJECT_SOURCE_DIR}/docs/examples/chain")

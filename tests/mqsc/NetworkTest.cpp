@@ -3,6 +3,10 @@
 
 #include <Poco/String.h>
 
+#include <Poco/Net/ServerSocket.h>
+
+#include <future>
+
 namespace waybill::test {
 
 /// Servers that only MQSC has configured.
@@ -17,6 +21,8 @@ class NetworkTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(messagesOutlastTheirChannel);
     CPPUNIT_TEST(aCipherMakesTheLinkUseTls);
     CPPUNIT_TEST(pingTellsWhetherTheOtherEndListens);
+    CPPUNIT_TEST(aPingThatWaitsHoldsUpNoEdit);
+    CPPUNIT_TEST(pingsThatTakeEveryWorkerLeaveTheServerAlive);
     CPPUNIT_TEST_SUITE_END();
 
     static void fromQm1ToQm4(const std::string& lastQueue, const std::string& onQm3) {
@@ -138,6 +144,55 @@ class NetworkTest : public CppUnit::TestFixture {
         ASSERT_CONTAINS(qm1.apply("PING CHANNEL(QM1.QM2)"), "AMQ8020I: 'QM2' answered");
         qm2.apply("STOP LISTENER(L)");
         ASSERT_CONTAINS(qm1.run("PING CHANNEL(QM1.QM2)").output, "AMQ9202E");
+        qm2.apply("START LISTENER(L)");
+        ASSERT_CONTAINS(qm1.apply("PING CHANNEL(QM1.QM2)\nDELETE CHANNEL(QM1.QM2)"), "'QM2' answered");
+    }
+
+    void aPingThatWaitsHoldsUpNoEdit() {
+        const MqscSite qm1("QM1");
+        for (const std::string name : {"SCRIPT", "REST"}) {
+            Poco::Net::ServerSocket mute(Poco::Net::SocketAddress("127.0.0.1", freePort()));
+            qm1.apply(channelTo(mute, name));
+            const std::string ping = "PING CHANNEL(C)";
+            auto pinging = std::async(std::launch::async, [&] {
+                return name == "SCRIPT"
+                           ? qm1.run(ping).output
+                           : qm1.rest("viewer", "POST", "admin/action/qmgr/QM1/mqsc",
+                                      R"({"type": "runCommand", "parameters": {"command": ")" + ping + "\"}}")
+                                 .body;
+            });
+            CPPUNIT_ASSERT(mute.poll(Poco::Timespan(60, 0), Poco::Net::Socket::SELECT_READ));
+            qm1.apply("DEFINE QLOCAL(MEANWHILE) REPLACE");
+            mute.impl()->shutdown();
+            checkCutShort(pinging.get());
+        }
+    }
+
+    void pingsThatTakeEveryWorkerLeaveTheServerAlive() {
+        constexpr std::size_t workers = 32;
+        const MqscSite qm1("QM1");
+        Poco::Net::ServerSocket mute(Poco::Net::SocketAddress("127.0.0.1", freePort()));
+        qm1.apply(channelTo(mute, "X"));
+        const auto socket = qm1.folder.path() / "data" / "waybill.sock";
+        std::vector<HttpClient> pinging;
+        while (pinging.size() < 2 * workers)
+            pinging.emplace_back(socket).send("POST", "/api/v1/mqsc", {}, "PING CHANNEL(C)");
+        CPPUNIT_ASSERT(mute.poll(Poco::Timespan(60, 0), Poco::Net::Socket::SELECT_READ));
+        ASSERT_IS(HttpClient(socket).request("GET", "/healthz").status, 200);
+        mute.impl()->shutdown();
+        for (HttpClient& client : pinging)
+            checkCutShort(client.receive().body);
+    }
+
+    static std::string channelTo(const Poco::Net::ServerSocket& server, const std::string& queue) {
+        return "DEFINE CHANNEL(C) REPLACE CHLTYPE(SDR) XMITQ(" + queue + ") CONNAME('127.0.0.1(" +
+               std::to_string(server.address().port()) + ")')";
+    }
+
+    /// The ping was still waiting when its server closed.
+    static void checkCutShort(const std::string& answer) {
+        ASSERT_CONTAINS(answer, "AMQ9202E");
+        ASSERT_IS(answer.find("no answer within"), std::string::npos);
     }
 };
 

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::uint64_t maxBodyBytes = 256 << 10;
 
-using Serve = HttpResponse (*)(const Exchange&);
+using Serve = void (*)(const Exchange&, const Responder&);
 
 /// What a request needs of the running server, on the thread that may change the configuration.
 struct Job {
@@ -28,22 +28,31 @@ struct Job {
     std::weak_ptr<Broker> broker;
     std::shared_ptr<AuditLog> auditLog;
 
-    HttpResponse answer(RunningConfiguration& running) {
+    void answer(RunningConfiguration& running, const Responder& responder) {
         exchange.run = [&](const std::string& script) { return run(script, running); };
+        exchange.answerWith = [&](mqsc::Report report, const auto& answerOf) {
+            const auto kept = std::make_shared<mqsc::Report>(std::move(report));
+            mqsc::finishPings(*kept, *live(),
+                              [kept, answerOf, responder] { responder.send(answerOf(*kept)); });
+        };
         try {
-            return serve(exchange);
+            serve(exchange, responder);
         } catch (const RestError& error) {
-            return error.response();
+            responder.send(error.response());
         } catch (...) {
-            return RestError(faults::badValue, currentErrorText()).response();
+            responder.send(RestError(faults::badValue, currentErrorText()).response());
         }
     }
 
-    mqsc::Report run(const std::string& script, RunningConfiguration& running) const {
-        const auto live = broker.lock();
-        if (!live)
+    std::shared_ptr<Broker> live() const {
+        auto running = broker.lock();
+        if (!running)
             throw RestError(Status::Stopping);
-        mqsc::Report report = mqsc::runScript(script, running, *live, caller);
+        return running;
+    }
+
+    mqsc::Report run(const std::string& script, RunningConfiguration& running) const {
+        mqsc::Report report = mqsc::runScript(script, running, *live(), caller);
         for (const mqsc::Result& result : report.results) {
             if (!result.changes)
                 continue;
@@ -91,13 +100,16 @@ public:
             requireQueueManager(path[2], _server);
             path.size() == 4 ? requireMethod(request, {"GET", "HEAD", "POST"})
                              : requireMethod(request, {"GET", "HEAD", "PATCH", "DELETE"});
-            return plan(request, serveQueues);
+            return plan(request, [](const Exchange& exchange, const Responder& responder) {
+                responder.send(serveQueues(exchange));
+            });
         }
         if (path.size() != 5 || path[1] != "action" || path[2] != "qmgr" || path[4] != "mqsc")
             throw request.noSuchResource();
         requireQueueManager(path[3], _server);
         requireMethod(request, {"POST"});
-        return plan(request, serveCommand);
+        return plan(request,
+                    [](const Exchange& exchange, const Responder& /*responder*/) { serveCommand(exchange); });
     }
 
 private:
@@ -129,9 +141,8 @@ private:
             .maxBody = maxBodyBytes,
             .handle = [job, &configuration = _configuration](HttpRequest& whole, const Responder& responder) {
                 job->exchange.body = std::move(whole.body);
-                configuration.withConfiguration([job, responder](RunningConfiguration& running) {
-                    responder.send(job->answer(running));
-                });
+                configuration.withConfiguration(
+                    [job, responder](RunningConfiguration& running) { job->answer(running, responder); });
             }};
     }
 

@@ -72,22 +72,7 @@ void writeParameters(Json& json, const mqsc::Response& response) {
     }
 }
 
-} // namespace
-
-HttpResponse serveCommand(const Exchange& exchange) {
-    const auto request = exchange.json();
-    const std::string type = textOf(request->get("type"), "type");
-    const bool isPlain = type == "runCommand";
-    if (!isPlain && type != "runCommandJSON")
-        throw RestError(faults::badValue, "'type' must be runCommand or runCommandJSON");
-    const std::string command =
-        isPlain ? textOf(objectOf(request->get("parameters"), "'parameters'")->get("command"),
-                         "parameters.command")
-                : commandOfJson(*request);
-    if (mqsc::splitScript(command).statements.size() != 1)
-        throw RestError(faults::badValue, "a request takes exactly one command");
-
-    mqsc::Report report = exchange.run(command);
+HttpResponse answerOf(mqsc::Report& report, bool isPlain) {
     mqsc::Result& result = report.results.at(0);
     for (const std::string& warning : report.warnings)
         result.notes.push_back("Warning: " + warning);
@@ -107,6 +92,25 @@ HttpResponse serveCommand(const Exchange& exchange) {
     json.number("overallCompletionCode", completionCode)
         .number("overallReasonCode", result.failed() ? commandFailed : 0);
     return jsonReply(200, json.finish());
+}
+
+} // namespace
+
+void serveCommand(const Exchange& exchange) {
+    const auto request = exchange.json();
+    const std::string type = textOf(request->get("type"), "type");
+    const bool isPlain = type == "runCommand";
+    if (!isPlain && type != "runCommandJSON")
+        throw RestError(faults::badValue, "'type' must be runCommand or runCommandJSON");
+    const std::string command =
+        isPlain ? textOf(objectOf(request->get("parameters"), "'parameters'")->get("command"),
+                         "parameters.command")
+                : commandOfJson(*request);
+    if (mqsc::splitScript(command).statements.size() != 1)
+        throw RestError(faults::badValue, "a request takes exactly one command");
+
+    exchange.answerWith(exchange.run(command),
+                        [isPlain](mqsc::Report& report) { return answerOf(report, isPlain); });
 }
 
 } // namespace waybill::mqrest

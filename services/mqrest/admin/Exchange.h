@@ -17,6 +17,8 @@ struct Exchange {
     std::string body;
     /// Runs MQSC as the caller, and audits what changes something.
     std::function<mqsc::Report(const std::string& script)> run;
+    /// Sends the answer that is made of the report, on any thread, once its pings have ended.
+    std::function<void(mqsc::Report, std::function<HttpResponse(mqsc::Report&)>)> answerWith;
 
     Poco::JSON::Object::Ptr json() const;
     void allowParameters(std::initializer_list<std::string_view> names) const;
@@ -28,7 +30,7 @@ std::string textOf(const Poco::Dynamic::Var& value, const std::string& member);
 Poco::JSON::Object::Ptr objectOf(const Poco::Dynamic::Var& value, const std::string& member);
 
 /// `admin/action/qmgr/{}/mqsc`.
-HttpResponse serveCommand(const Exchange& exchange);
+void serveCommand(const Exchange& exchange);
 /// `admin/qmgr/{}/queue`, with or without a name.
 HttpResponse serveQueues(const Exchange& exchange);
 
