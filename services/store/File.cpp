@@ -47,10 +47,10 @@ void File::append(std::string_view bytes) {
     writeBehind();
 }
 
-// Gigabytes of dirty pages would hold up the syncs of small messages, and the file's own last one.
+// The sync of a small message waits for all that the disk has been handed. A megabyte keeps the disk busy.
 void File::writeBehind() {
-    constexpr std::uint64_t step = 4 * 1024 * 1024;
-    constexpr std::uint64_t inFlight = 4 * step;
+    constexpr std::uint64_t step = 512 * 1024;
+    constexpr std::uint64_t inFlight = 2 * step;
     if (_appended - _flushing < step)
         return;
     const auto flush = [&](std::uint64_t from, std::uint64_t to, unsigned flags) {
