@@ -274,8 +274,11 @@ TlsTicket converse(const Trial& trial, const Workload& workload, std::uint64_t r
     const std::unique_ptr<BIO, void (*)(BIO*)> line(
         trial.certificates ? BIO_push(BIO_new_ssl(trusting.get(), 1), wire) : wire, BIO_free_all);
     SSL* tls = nullptr;
-    if (trial.certificates && BIO_get_ssl(line.get(), &tls) > 0)
-        SSL_set_session(tls, ticket.get());
+    // Most clients ask for X25519. The cost of a handshake depends on it, and systems' preferences differ.
+    if (trial.certificates)
+        check(BIO_get_ssl(line.get(), &tls) > 0 && SSL_set1_groups_list(tls, "X25519") == 1 &&
+                  SSL_set_session(tls, ticket.get()) == 1,
+              "cannot set up TLS");
 
     std::string unsent = workload.greeting;
     std::string unparsed;

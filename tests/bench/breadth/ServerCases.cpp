@@ -190,14 +190,14 @@ void plugins(Trial& trial) {
     const auto& folder = trial.site.folder;
     const auto dropping = object("waybill.FileDrop", set("directory", "dropped"));
     const auto hook =
-        set("url", "http://127.0.0.1:" + to_string(trial.portOf(Rest)) + restRoot + "queue/Other/message") +
-        call("addHeader", {"Authorization", basicLogin()}) +
-        call("addHeader", {"ibm-mq-rest-csrf-token", "x"});
+        set("url", "http://127.0.0.1:" + to_string(trial.portOf(Api)) + "/api/v1/queues/Other/messages") +
+        call("addHeader", {"Authorization", basicLogin()});
     const std::vector<std::array<std::string, 3>> consumers{
         {"Echo", "Echo", consumerQueue("Echo", "waybill.Echo")},
         {"Drop", "FileDrop", consumerQueue("Drop", dropping)},
         {"Drops", "FileDrop, 16 at once", consumerQueue("Drops", dropping, set("concurrency", "16"))},
-        {"Hook", "Webhook, into a queue by REST", consumerQueue("Hook", object("waybill.Webhook", hook))},
+        {"Hook", "Webhook, with a put through the API",
+         consumerQueue("Hook", object("waybill.Webhook", hook))},
         {"Exec", "Exec", consumerQueue("Exec", object("waybill.Exec", set("program", "/bin/cat")))}};
     for (const auto& consumer : consumers)
         trial.site.messageService += consumer[2];
