@@ -62,7 +62,7 @@ void registerStoreTypes(TypeRegistry& types) {
                    "A store on PostgreSQL 14 or later. Of the servers with one id on it, one is active.")
         .factory(
             [](Text host, int port) {
-                const auto made = std::make_shared<Self>();
+                auto made = std::make_shared<Self>();
                 addHost(*made, host, port);
                 return made;
             },

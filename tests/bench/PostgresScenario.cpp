@@ -6,13 +6,19 @@
 #include "tests/bench/comparison/Systems.h"
 #include "tests/postgres/Cluster.h"
 
-#include <csignal>
-
 namespace waybill::bench {
 
 namespace {
 
 using test::Cluster;
+
+void prepareForClusters() {
+    check(Cluster::isInstalled(),
+          "there is no PostgreSQL server; 'cmake/install-packages postgres' installs one");
+    // Under root they run as another user, who must get through the benchmark's own folder.
+    permissions(std::filesystem::temp_directory_path(), std::filesystem::perms::others_exec,
+                std::filesystem::perm_options::add);
+}
 
 struct Database {
     explicit Database(bool replicated)
@@ -103,8 +109,7 @@ private:
 
 void runPostgres(const Options& options) {
     printHeading("Synced puts of " + show(options.bodySize) + " bytes on PostgreSQL");
-    check(Cluster::isInstalled(),
-          "there is no PostgreSQL server; 'cmake/install-packages postgres' installs one");
+    prepareForClusters();
     const bool withRabbit = options.systems.empty() ||
                             std::count(options.systems.begin(), options.systems.end(), "rabbitmq") != 0;
     std::vector<Contender> contenders{
@@ -132,8 +137,7 @@ void runPostgres(const Options& options) {
 void runHub(const Options& options) {
     const std::size_t branches = options.waiters;
     printHeading("A hub on PostgreSQL with " + show(options.waiters) + " branches");
-    check(Cluster::isInstalled(),
-          "there is no PostgreSQL server; 'cmake/install-packages postgres' installs one");
+    prepareForClusters();
     Fleet fleet(branches);
     Table table({"Each branch", "Requests a second", "Hub's CPU a request", "Database's CPU a request",
                  "Log a request", "Hub's peak memory"});
@@ -161,7 +165,7 @@ void runHub(const Options& options) {
 
     const auto stopped = Clock::now();
     fleet.active.kill();
-    fleet.standby.process().awaitOutput("active in term");
+    fleet.standby.process().awaitOutput(", with commits");
     printParagraph("After SIGKILL, the standby was active in " + show(secondsSince(stopped), unit::seconds) +
                    '.');
     check(fleet.standby.depth("Q") == 1 + messagesEach * branches,

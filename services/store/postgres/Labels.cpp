@@ -22,7 +22,7 @@ void appendBigEndian(std::string& out, std::uint64_t number, int bytes) {
 std::string startOf(LaneId lane, Kind kind, std::string_view text) {
     std::string start;
     appendBigEndian(start, lane, laneBytes);
-    start += kind;
+    start += static_cast<char>(kind);
     for (const char letter : text.substr(0, longestText))
         start += static_cast<char>(std::clamp<unsigned char>(letter, 0x01, 0xFE));
     return start;

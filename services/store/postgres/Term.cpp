@@ -7,6 +7,7 @@
 #include <Poco/NumberFormatter.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
 
 namespace waybill::postgres {
@@ -168,6 +169,9 @@ void Candidate::limitWaits(Millis time, const char* remark) {
 void Candidate::connect() {
     limitWaits(setUpTime, "");
     _connection = std::make_unique<Connection>(_settings, _connectionName, nullptr, [this] { _watch(); });
+    std::stable_partition(_settings.hosts.begin(), _settings.hosts.end(), [this](const auto& host) {
+        return host.name + ':' + std::to_string(host.port) != _connection->endpoint().text();
+    });
     if (_connection->query("SELECT to_regclass('lease') IS NULL").flag(0, 0)) {
         for (const char* statement : schemaStatements)
             _connection->add(statement);

@@ -73,7 +73,8 @@ private:
     void connect();
     std::shared_ptr<Term> take(std::int64_t lastTerm, std::function<void()> onLost);
 
-    const PostgresSettings _settings;
+    /// The host that was last used comes last, since a new connection is needed only once that has failed.
+    PostgresSettings _settings;
     /// Of all the connections of this process, and of no other's.
     const std::string _connectionName;
     std::unique_ptr<Connection> _connection;
