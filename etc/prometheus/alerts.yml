@@ -8,6 +8,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer"
 
+      - alert: WaybillDatabaseAway
+        expr: waybill_problems{kind="database-away"} > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} refuses requests, as it cannot use its database"
+
       - alert: WaybillDiskFull
         expr: waybill_disk_free_bytes <= waybill_disk_reserve_bytes
         labels: {severity: critical}
