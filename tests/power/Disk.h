@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <random>
+#include <tuple>
 
 namespace waybill::test {
 
@@ -70,7 +71,9 @@ private:
     struct Place {
         NodeId folder;
         std::string name;
-        auto operator<=>(const Place&) const = default;
+        bool operator<(const Place& other) const {
+            return std::tie(folder, name) < std::tie(other.folder, other.name);
+        }
     };
 
     struct NameChange {

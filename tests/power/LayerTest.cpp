@@ -166,7 +166,7 @@ private:
         ASSERT_IS(judged({1, 2, 3}), "Shared: 3 was refused, but stored\n");
         ASSERT_IS(judged({1, 2, 5}), "Shared: 4 begins half a transaction\n");
         ASSERT_IS(ledger.judgeEdits(0, 1), "edit 6 is lost\n");
-        for (const auto fact : {Removing, Removed, Removing})
+        for (const auto fact : {Removing, Removed, Removing, Removed})
             ledger.add({fact, one});
         ASSERT_IS(judged({2}), "Shared: 1 was delivered after its removal\n");
     }

@@ -38,7 +38,8 @@ void Ledger::add(const Note& note) {
         _backups.insert(number);
     } else {
         Entry& entry = _entries.try_emplace(number, Entry{note.parcel}).first->second;
-        if (note.fact == Removing && entry.has(Removed))
+        // A mere attempt proves nothing: a subscriber whose session has ended may not know it yet.
+        if (note.fact == Removed && entry.has(Removed))
             _returned.push_back(entry.parcel);
         entry.facts.insert(note.fact);
     }

@@ -101,7 +101,7 @@ private:
 
     std::map<std::uint64_t, Entry> _entries;
     std::map<Note::Fact, std::size_t> _counts;
-    /// Delivered again after a confirmed removal.
+    /// Those whose removal was confirmed twice.
     std::vector<Parcel> _returned;
     std::set<std::uint64_t> _backups;
     std::set<std::uint64_t> _edits;
