@@ -21,6 +21,7 @@ struct EditedSite : test::Site {
     EditedSite() {
         loader.setOffline(true);
         folder.write("table.csv", "a\n");
+        folder.write("other.csv", "not for an edit to read\n");
         unedited = loader.attempt(mainFile, properties).hostAccess;
     }
 
