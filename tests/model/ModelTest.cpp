@@ -78,7 +78,7 @@ public:
     }
 
 private:
-    std::size_t below(std::size_t bound) { return _random() % bound; }
+    std::size_t below(std::size_t bound) { return _random() % std::max<std::size_t>(bound, 1); }
     bool oneIn(std::size_t times) { return below(times) == 0; }
     Millis ticks(std::size_t most) { return static_cast<Millis>(1 + below(most)) * tick; }
     const std::string& queueForPuts() { return queues[oneIn(3) ? 1 : 0]; }

@@ -17,6 +17,11 @@ void offer(const HttpClient& client, std::string_view bytes) {
     send(client.descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+bool hasAnswer(const HttpClient& client) {
+    char first = 0;
+    return recv(client.descriptor(), &first, 1, MSG_DONTWAIT | MSG_PEEK) > 0;
+}
+
 std::string headOfAPut(std::size_t size) {
     return "POST /Q/a HTTP/1.1\r\nHost: localhost\r\nContent-Length: " + std::to_string(size) + "\r\n\r\n";
 }
@@ -153,7 +158,11 @@ class OverloadTest : public CppUnit::TestFixture {
             uploaders.emplace_back(site.agmqPort).request("GET", "/R?first");
         for (HttpClient& uploader : uploaders)
             uploader.sendRaw(headOfAPut(10 << 20) + std::string(1'100'000, 'x'));
-        ASSERT_CONTAINS(uploaders.back().receive().body, "short of file descriptors");
+        // Which of them get the last descriptors is up to the workers.
+        auto refused = uploaders.end();
+        ASSERT_EVENTUALLY((refused = std::find_if(uploaders.begin(), uploaders.end(), hasAnswer)) !=
+                          uploaders.end());
+        ASSERT_CONTAINS(refused->receive().body, "short of file descriptors");
 
         early.send("/queue/R", std::string(200'000, 'x'));
         early.subscribe("/queue/Q", "client");
