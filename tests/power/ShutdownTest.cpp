@@ -82,7 +82,7 @@ private:
         ASSERT_IS(site.request("POST", "/R/a", "2").status, 201);
 
         for (const char* number : {"1", "2"})
-            ASSERT_IS(site.request("POST", "/Q/a", number + std::string(20'000'000, ' ')).status, 201);
+            ASSERT_IS(site.request("POST", "/Q/a", number + patternedBytes(20'000'000)).status, 201);
         HttpClient neverReads = site.client();
         neverReads.send("GET", "/Q?first&lease");
         ASSERT_IS(neverReads.receiveHead().status, 200);
