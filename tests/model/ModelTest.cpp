@@ -116,8 +116,9 @@ private:
 
     Selector anySelector(const std::string& queue) {
         const auto entries = _model.listing(queue);
-        const Model::Entry* some = entries.empty() ? nullptr : entries[below(entries.size())];
-        switch (below(some ? 6 : 3)) {
+        const Model::Entry none;
+        const Model::Entry& some = entries.empty() ? none : *entries[below(entries.size())];
+        switch (below(entries.empty() ? 3 : 6)) {
         case 0:
             return {};
         case 1:
@@ -125,11 +126,11 @@ private:
         case 2:
             return {.namePattern = letter() + '*' + std::to_string(below(10))};
         case 3:
-            return {.name = some->name};
+            return {.name = some.name};
         case 4:
-            return some->id == MessageId{} ? Selector() : Selector{.id = some->id};
+            return some.id == MessageId{} ? Selector() : Selector{.id = some.id};
         default:
-            return some->stamp == 0 ? Selector() : Selector{.stamp = some->stamp};
+            return some.stamp == 0 ? Selector() : Selector{.stamp = some.stamp};
         }
     }
 
