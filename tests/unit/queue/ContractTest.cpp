@@ -40,7 +40,7 @@ private:
     }
 
     static std::shared_ptr<Message> messageOf(Sequence sequence, std::string name, Body body = {}) {
-        const auto message = std::make_shared<Message>(Message{{.name = std::move(name)}, std::move(body)});
+        auto message = std::make_shared<Message>(Message{{.name = std::move(name)}, std::move(body)});
         message->sequence = message->stamp = sequence;
         message->id = MessageId::of(1, sequence, sequence);
         return message;
