@@ -109,8 +109,9 @@ WAYBILL_PLUGIN(types) {
         .set("quietTime", &FolderWatch::setQuietTime,
              "Milliseconds for which a file must be unchanged. Default: 5000.")
         .set("interval", &FolderWatch::setInterval, "Milliseconds between scans. Default: 1000.")
-        .set("concurrency", &FolderWatch::setConcurrency,
-             "Files put at once. Above 1 they share syncs, but may change places. Default: 1.")
+        .set(
+            "concurrency", &FolderWatch::setConcurrency,
+            "Puts at once, of a large file or many small ones. Above 1, files may change places. Default: 1.")
         .set("include", &FolderWatch::setInclude, "Takes only names that match, such as *.csv. Default: *.")
         .call("addIgnore", &FolderWatch::addIgnore, {"pattern"}, "Leaves the names that match.")
         .call("clearIgnore", &FolderWatch::clearIgnore, {},

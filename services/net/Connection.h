@@ -14,7 +14,7 @@ class TlsSession;
 class WarningThrottle;
 
 /// A byte stream on one loop: TLS, buffers, back-pressure, timeouts and closing. A protocol derives from it.
-/// All but the sums of a TLS handshake runs on that loop. While idle it holds no buffer.
+/// All but a TLS handshake's computing runs on that loop. While idle it holds no buffer.
 class Connection : public std::enable_shared_from_this<Connection>, private EventLoop::Watcher {
 public:
     using Clock = EventLoop::Clock;

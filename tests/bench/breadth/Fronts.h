@@ -41,7 +41,7 @@ Workload putting(const Trial& trial, Front front, const Puts& puts);
 /// Puts the messages from 0 up to the count.
 void put(const Trial& trial, Front front, std::uint64_t count, const Pressure& pressure, const Puts& puts);
 /// The quickest way.
-void fill(const Trial& trial, std::uint64_t count, const Put& put = {});
+void fill(const Trial& trial, std::uint64_t count, const Put& each = {});
 
 struct Take {
     std::string queue = "Q";
