@@ -79,6 +79,11 @@ std::shared_ptr<const StoreCopy> Backup::take(const std::function<void()>& wake)
     return std::move(job->copy);
 }
 
+bool Backup::isCopying() {
+    const std::lock_guard lock(_mutex);
+    return _job != nullptr;
+}
+
 bool Backup::step(bool idle) {
     std::unique_lock lock(_mutex);
     const auto job = _job;

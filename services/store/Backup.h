@@ -40,6 +40,7 @@ public:
     /// it has stopped. Null if another copy exists. Throws StoreFull or StoreError.
     std::shared_ptr<const StoreCopy> take(const std::function<void()>& wake);
 
+    bool isCopying();
     /// For the store's housekeeping. Returns whether there is more to do.
     bool step(bool idle);
     /// Segments up to this one must stay; 0 if no copy needs any.

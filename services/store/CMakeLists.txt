@@ -1,8 +1,8 @@
 waybill_add_layer(waybill-store
     SOURCES
-        Archive.cpp Backup.cpp BodyFiles.cpp Catalogue.cpp Changes.cpp Compactor.cpp Database.cpp DiskSpace.cpp
-        File.cpp HistoryTable.cpp Janitor.cpp Journal.cpp MessageTable.cpp NoWaiting.cpp Replacement.cpp
-        RowFormat.cpp Scanner.cpp
-        Segments.cpp SelectorIndex.cpp SqliteStore.cpp
+        Archive.cpp Background.cpp Backup.cpp BodyFiles.cpp Catalogue.cpp Changes.cpp Compactor.cpp
+        Database.cpp DiskSpace.cpp File.cpp HistoryTable.cpp Housekeeper.cpp Janitor.cpp Journal.cpp
+        MessageTable.cpp NoWaiting.cpp Replacement.cpp RowFormat.cpp Scanner.cpp Segments.cpp
+        SelectorIndex.cpp SqliteStore.cpp
     PUBLIC waybill-queue
-    PRIVATE Poco::DataSQLite SQLite::SQLite3 Threads::Threads)
+    PRIVATE Poco::Foundation SQLite::SQLite3 Threads::Threads)

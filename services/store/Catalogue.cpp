@@ -7,8 +7,8 @@
 namespace waybill {
 namespace {
 
-/// A flush holds up the next commit, for about a millisecond at these sizes.
-constexpr std::size_t rowsPerFlush = 1024;
+/// A flush holds up reads, for a millisecond or two at these sizes.
+constexpr std::size_t rowsPerFlush = 1536;
 constexpr std::size_t bytesPerFlush = 1024 * 1024;
 constexpr int recordsPerSlice = 512;
 
@@ -17,12 +17,12 @@ constexpr int recordsPerSlice = 512;
 Catalogue::Catalogue(const std::filesystem::path& directory, const DiskSpace& space)
     : database(directory / "messages.db"), segments(directory, database), files(directory, database, space) {}
 
-void Catalogue::take(JournalEntry entry) {
+std::vector<RowChange> Catalogue::take(JournalEntry entry) {
     segments.note(entry);
-    note(std::move(entry));
+    return note(std::move(entry));
 }
 
-void Catalogue::note(JournalEntry entry) {
+std::vector<RowChange> Catalogue::note(JournalEntry entry) {
     _entryBytes += sizeof entry + entry.changes.capacity();
     Changes changes = changesOf(_entries.emplace_back(std::move(entry)));
     for (const auto& row : changes.rows) {
@@ -35,6 +35,7 @@ void Catalogue::note(JournalEntry entry) {
     for (auto& record : changes.records)
         _records[record.key] = std::move(record);
     history.note(changes.history);
+    return std::move(changes.rows);
 }
 
 std::size_t Catalogue::load() const {
@@ -52,9 +53,9 @@ void Catalogue::flush() {
     forget();
 }
 
-void Catalogue::commitDirectly(std::string changes) {
+std::vector<RowChange> Catalogue::commitDirectly(std::string changes) {
     flush();
-    note({std::move(changes)});
+    auto rows = note({std::move(changes)});
     try {
         database.transactDurably([&] { write(); });
     } catch (...) {
@@ -62,6 +63,7 @@ void Catalogue::commitDirectly(std::string changes) {
         throw;
     }
     forget();
+    return rows;
 }
 
 void Catalogue::write() {

@@ -4,9 +4,6 @@
 #include "services/store/File.h"
 #include "services/store/Schema.h"
 
-#include <Poco/Data/SQLite/Connector.h>
-#include <Poco/Data/SQLite/Utility.h>
-#include <Poco/Data/Session.h>
 #include <fcntl.h>
 #include <sqlite3.h>
 
@@ -60,16 +57,15 @@ void Query::bind(int index, std::string_view value) {
           sqlite3_bind_blob64(_statement, index, bytes, value.size(), SQLITE_STATIC));
 }
 
-Database::Database(const std::filesystem::path& file) {
+Database::Database(const std::filesystem::path& file) : _connection(nullptr, sqlite3_close) {
     if (const std::filesystem::path log = file.string() + "-wal"; exists(log))
         File(log, O_RDONLY).trustDiskOnly();
-    try {
-        _session = std::make_unique<Poco::Data::Session>(
-            Poco::Data::SQLite::Connector().createSession(absolute(file)));
-    } catch (const Poco::Exception& error) {
-        throw StoreError("cannot open " + file.string() + ": " + error.displayText());
-    }
-    _handle = Poco::Data::SQLite::Utility::dbHandle(*_session);
+    const int opened =
+        sqlite3_open_v2(absolute(file).c_str(), &_handle,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+    _connection.reset(_handle);
+    if (opened != SQLITE_OK)
+        throw StoreError("cannot open " + file.string() + ": " + sqlite3_errmsg(_handle));
     sqlite3_busy_timeout(_handle, 2000);
     // An exclusive lock spares each commit its locking calls. Debian's build would write zeros over freed
     // pages.

@@ -10,10 +10,6 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace Poco::Data {
-class Session;
-}
-
 namespace waybill {
 
 /// One use of a cached statement. Text is bound and read as blobs, which are not copied: the
@@ -98,7 +94,7 @@ private:
     /// After any failure but a full disk, nothing more is written, since the files may not be as they seem.
     void writeUnlessFailed(const std::function<void()>& write);
 
-    std::unique_ptr<Poco::Data::Session> _session;
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> _connection;
     sqlite3* _handle = nullptr;
     std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> _statements;
     std::uint64_t _logPages = 0;

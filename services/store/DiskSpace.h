@@ -23,6 +23,7 @@ public:
     bool shedBallast();
     /// Does nothing if it is whole, or would not leave its own size free.
     void restoreBallast();
+    bool lacksBallast() const { return _ballastLeft != ballastSize; }
 
 private:
     const std::filesystem::path _directory;

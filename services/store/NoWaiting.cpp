@@ -41,6 +41,8 @@ ssize_t NoWaiting::read(int file, void* buffer, size_t size, off_t offset) {
 
 bool NoWaiting::prepare() {
     static const bool replaced = [] {
+        // Counting memory takes a lock for each allocation. This is the last moment to turn that off.
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
         sqlite3_vfs* vfs = sqlite3_vfs_find("unix");
         bool any = false;
         // A build of SQLite uses one of the two, and has a null pointer for the other.

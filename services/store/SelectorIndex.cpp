@@ -69,23 +69,35 @@ const SelectorIndex::Run* SelectorIndex::runAfter(Id id, Sequence sequence) cons
     return run == index->second.runs.end() ? nullptr : &run->second;
 }
 
-void SelectorIndex::committed(const Batch& batch) {
-    _addedLately += batch.added.size();
-    for (const auto& row : batch.added)
-        forIndexesOf(row.lane, [](Id, LaneIndex& index) { ++index.tail; });
-    for (const auto& row : batch.removed) {
-        forIndexesOf(row.lane, [&](Id id, LaneIndex& index) {
-            if (const auto run = index.runs.lower_bound(row.message->sequence); run != index.runs.end()) {
-                ++run->second.removals;
-                ++_removalsSinceReview;
-                _thinned.insert(id);
-            } else if (index.tail != 0) {
-                --index.tail;
-            }
+bool SelectorIndex::isAwaited() const {
+    return std::any_of(_urgent.begin(), _urgent.end(),
+                       [&](Id id) { return _indexes.at(id % maxLanes).isSearched; });
+}
+
+void SelectorIndex::committed(const std::vector<RowChange>& rows) {
+    for (auto first = rows.begin(), end = first; first != rows.end(); first = end) {
+        end = std::find_if(first, rows.end(), [&](const RowChange& row) { return row.lane != first->lane; });
+        _addedLately +=
+            std::count_if(first, end, [](const RowChange& row) { return row.type == RowChange::Type::Add; });
+        forIndexesOf(first->lane, [&](Id id, LaneIndex& index) {
+            std::for_each(first, end, [&](const RowChange& row) { count(row, id, index); });
+            noteTail(id);
         });
     }
-    for (const auto& lane : batch.lanes)
-        forIndexesOf(lane.id, [&](Id id, LaneIndex&) { noteTail(id); });
+}
+
+void SelectorIndex::count(const RowChange& row, Id id, LaneIndex& index) {
+    if (row.type == RowChange::Type::Add)
+        ++index.tail;
+    if (row.type != RowChange::Type::Remove)
+        return;
+    if (const auto run = index.runs.lower_bound(row.sequence); run != index.runs.end()) {
+        ++run->second.removals;
+        ++_removalsSinceReview;
+        _thinned.insert(id);
+    } else if (index.tail != 0) {
+        --index.tail;
+    }
 }
 
 void SelectorIndex::noteTail(Id id) {

@@ -51,7 +51,10 @@ public:
         _indexes[lane].isSearched = true;
     }
 
-    void committed(const Batch& batch);
+    /// Whether a reader would gain from work that is under way or due.
+    bool isAwaited() const;
+
+    void committed(const std::vector<RowChange>& rows);
     /// One slice of work, as Store::maintain.
     bool maintain(Millis now, bool idle);
 
@@ -82,6 +85,7 @@ private:
     /// Calls the action for each index that the lane has.
     template <typename Action>
     void forIndexesOf(LaneId lane, const Action& action);
+    void count(const RowChange& row, Id id, LaneIndex& index);
     void noteTail(Id id);
     /// The first urgent index that does not wait for a burst of puts to end.
     std::optional<Id> nextUrgent(Millis now, bool idle);

@@ -1,14 +1,15 @@
 #include "services/store/SqliteStore.h"
 
+#include "services/store/Background.h"
 #include "services/store/Backup.h"
-#include "services/store/Catalogue.h"
-#include "services/store/Compactor.h"
+#include "services/store/Housekeeper.h"
 #include "services/store/NoWaiting.h"
 #include "services/store/Replacement.h"
 #include "services/store/Scanner.h"
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace waybill {
@@ -16,19 +17,18 @@ namespace {
 
 /// A longer body stays in the journal, so that it is written once.
 constexpr std::size_t longestInRow = 256;
-constexpr std::uint64_t checkpointBytes = 2 * 1024 * 1024;
-/// In percent. Housekeeping catches up when that is due, and a commit only if housekeeping has not.
-constexpr std::size_t due = 100;
-constexpr std::size_t overdue = 300;
-/// Free pages that an idle store keeps, and those that a busy one keeps at least.
-constexpr std::int64_t sparePages = 128;
-constexpr std::int64_t sparePagesWhenBusy = 8192;
-/// A busy store does a slice of tidying for so many rows and records, or bytes.
-constexpr std::size_t changesPerTidy = 256;
-constexpr std::uint64_t bytesPerTidy = 512 * 1024;
+/// What commits weigh before they are handed to the background, and before they wait for it.
+constexpr std::size_t weightPerRound = 256 * 1024;
+constexpr std::size_t mostWeight = 4 * 1024 * 1024;
 /// An idle store ends a segment of this size if little of it is used.
 constexpr std::uint64_t worthEnding = 512 * 1024;
 
+bool hasFiles(const std::vector<Row>& rows) {
+    return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.message->body.file(); });
+}
+
+/// A commit touches only the journal. The catalogue, with all that reads or keeps it, belongs to the
+/// background while that is busy, and otherwise to the caller.
 class SqliteStore : public Store {
 public:
     explicit SqliteStore(const std::filesystem::path& directory)
@@ -48,8 +48,8 @@ public:
     // After a clean stop nothing is replayed, so damage cannot be taken for a commit that was cut short.
     ~SqliteStore() override {
         try {
-            _catalogue.flush();
-        } catch (const StoreError&) {
+            catalogue().flush();
+        } catch (const std::exception&) {
             // The journal has it.
         }
         // Otherwise each restart on a full disk would give the log's space away.
@@ -57,30 +57,39 @@ public:
             _catalogue.database.keepLog();
     }
 
-    std::vector<LaneState> lanes() override { return _catalogue.lanes(); }
+    std::vector<LaneState> lanes() override { return catalogue().lanes(); }
 
     void commit(const Batch& batch) override {
         for (const auto& row : batch.added)
             MessageTable::check(row);
         try {
-            catchUp(overdue);
+            if (_weight >= mostWeight || (!_background.isBusy() && _housekeeper.isOverdue())) {
+                catalogue();
+                _housekeeper.catchUp();
+            }
             write(batch);
         } catch (const StoreFull&) {
-            makeRoom();
+            _housekeeper.makeRoom();
             throw;
         }
-        BodyFiles::committed(batch);
-        _index.committed(batch);
-        _changes += batch.removed.size() + batch.records.size();
+        // The background must not release a file that has just come into use again.
+        if (hasFiles(batch.added) || hasFiles(batch.removed)) {
+            catalogue();
+            BodyFiles::committed(batch);
+        }
     }
 
     Page scan(const Scan& scan) override {
-        if (!scan.isGlance)
+        if (!scan.isGlance) {
+            catalogue();
             return _scanner.scan(scan);
+        }
         try {
             const NoWaiting noWaiting;
-            if (_canGlance)
+            if (_canGlance && !_background.isBusy()) {
+                catalogue();
                 return _scanner.scan(scan);
+            }
         } catch (const std::exception&) {
             // A page is not in memory. Any other cause, the store thread will meet again.
         }
@@ -88,24 +97,34 @@ public:
     }
 
     TimerPage timers(const TimerKey& after, Millis now) override {
-        return _catalogue.messages.timers(after, now);
+        return catalogue().messages.timers(after, now);
     }
 
-    std::string record(const RecordKey& key, Millis now) override { return _catalogue.record(key, now); }
-    std::vector<Record> records(RecordKind kind) override { return _catalogue.records(kind); }
+    std::string record(const RecordKey& key, Millis now) override { return catalogue().record(key, now); }
+    std::vector<Record> records(RecordKind kind) override { return catalogue().records(kind); }
 
     HistoryPlace history(HistoryPlace from, const std::function<void(std::string_view)>& visit) override {
-        return _catalogue.history.read(from, visit);
+        return catalogue().history.read(from, visit);
     }
 
     bool maintain(Millis now, bool idle) override {
-        bool more = false;
-        try {
-            more = keepHouse(now, idle);
-        } catch (const StoreFull&) {
-            makeRoom();
+        if (idle || _backup.isCopying()) {
+            catalogue();
+            const bool more =
+                (idle || _housekeeper.isDue()) && _housekeeper.round(now, idle, _backup.lastHeldSegment());
+            return _backup.step(idle) || more || (idle && endSparseSegment());
         }
-        return _backup.step(idle) || more;
+        if (!_background.isBusy() && (_weight >= weightPerRound || _housekeeper.isDue())) {
+            _background.wait();
+            _weight = 0;
+            _background.start([this, now, held = _backup.lastHeldSegment(),
+                               entries = std::exchange(_entries, {})]() mutable {
+                for (auto& entry : entries)
+                    _housekeeper.take(std::move(entry));
+                _housekeeper.round(now, false, held);
+            });
+        }
+        return true;
     }
 
     std::uint64_t room() override { return _space.room(); }
@@ -118,120 +137,64 @@ public:
     Backup& backup() { return _backup; }
 
 private:
+    /// Takes it back from the background, with every commit in it.
+    Catalogue& catalogue() {
+        _background.wait();
+        for (auto& entry : _entries)
+            _housekeeper.take(std::move(entry));
+        _entries.clear();
+        _weight = 0;
+        return _catalogue;
+    }
+
     void replay(JournalEntry entry) {
-        _catalogue.take(std::move(entry));
+        _housekeeper.take(std::move(entry));
         try {
-            catchUp(overdue);
+            if (_housekeeper.isOverdue())
+                _housekeeper.catchUp();
         } catch (const StoreFull&) {
-            makeRoom();
+            _housekeeper.makeRoom();
         }
     }
 
     void write(const Batch& batch, bool endSegment = false) {
         auto [changes, bodies] = encode(batch, longestInRow);
         try {
-            const auto from = _journal.end().offset;
-            JournalEntry entry = _journal.append(std::move(changes), bodies, endSegment);
-            _bytes += entry.end - from;
-            _catalogue.take(std::move(entry));
+            const auto& entry =
+                _entries.emplace_back(_journal.append(std::move(changes), bodies, endSegment));
+            _weight += entry.endsSegment ? weightPerRound : sizeof entry + entry.changes.capacity();
         } catch (const StoreFull&) {
             // SQLite's log has its space already, and uses it again and again.
-            _catalogue.commitDirectly(encode(batch, std::string::npos).changes);
+            catalogue();
+            _housekeeper.commitDirectly(encode(batch, std::string::npos).changes);
         }
     }
 
-    /// Flushes and checkpoints, if that is due by so many percent.
-    void catchUp(std::size_t percent) {
-        if (_catalogue.load() >= percent)
-            _catalogue.flush();
-        if (_database.logBytes() >= checkpointBytes * percent / 100)
-            _database.checkpoint();
-    }
-
-    bool keepHouse(Millis now, bool idle) {
-        if (idle)
-            _catalogue.flush();
-        catchUp(due);
-        _catalogue.files.releaseUnused();
-        _space.restoreBallast();
-        bool more = idle && tidy(now, true);
-        if (auto slices = std::max(_changes / changesPerTidy, _bytes / bytesPerTidy); slices != 0) {
-            _changes = _bytes = 0;
-            while (slices-- != 0 && (more = tidy(now, idle))) {
-            }
-        }
-        return _index.maintain(now, idle) || more;
-    }
-
-    /// Gives space back. Returns whether there is more to give.
-    bool tidy(Millis now, bool idle) {
-        _catalogue.files.forgetDeleted();
-        _catalogue.segments.deleteUnused(_backup.lastHeldSegment());
-        const bool more = _catalogue.pruneRecords(now) || _catalogue.history.trim();
-        const bool eager = idle || _space.room() == 0;
-        const bool compacts = compact(eager);
-        return shrink(eager && !compacts) || compacts || more;
-    }
-
-    bool compact(bool eager) {
-        if (const Place end = _journal.end(); eager && end.offset >= worthEnding) {
-            _catalogue.flush();
-            if (_catalogue.segments.usedBytes(end.segment) * 8 < end.offset) {
-                write({}, true);
-                return _journal.end().segment != end.segment;
-            }
-        }
-        // A segment goes only after its bodies have been written a second time.
-        if (_space.available() < Journal::segmentBytes || !_compactor.hasWork(eager))
+    /// Returns whether it has, so that the segment can go.
+    bool endSparseSegment() try {
+        const Place end = _journal.end();
+        if (end.offset < worthEnding || _catalogue.segments.usedBytes(end.segment) * 8 >= end.offset)
             return false;
-        _catalogue.flush();
-        _compactor.work();
-        return true;
-    }
-
-    /// Shrinking moves what is left, so a busy store waits until that is little, or the space is needed.
-    bool shrink(bool eager) {
-        const auto free = _database.number("PRAGMA freelist_count");
-        if (free <= (eager ? sparePages
-                           : std::max(sparePagesWhenBusy, _database.number("PRAGMA page_count") / 16 * 15))) {
-            // The file gets shorter at the checkpoint.
-            if (eager && std::exchange(_shrunk, false))
-                _database.checkpoint();
-            return false;
-        }
-        _database.transact([&] { _database.run("PRAGMA incremental_vacuum(128)"); });
-        return _shrunk = true;
-    }
-
-    /// After a checkpoint the log is written from its start again, and needs no new space.
-    void makeRoom() {
-        for (;;) {
-            const bool shed = _space.shedBallast();
-            try {
-                return _database.checkpoint();
-            } catch (const StoreFull&) {
-                // The log keeps what the main file cannot take.
-                if (!shed)
-                    return;
-            }
-        }
+        write({}, true);
+        return _journal.end().segment != end.segment;
+    } catch (const StoreFull&) {
+        return false;
     }
 
     const bool _canGlance = NoWaiting::prepare();
     DiskSpace _space;
     Catalogue _catalogue;
-    Database& _database = _catalogue.database;
+    SelectorIndex _index{_catalogue.database, _catalogue.messages, _catalogue.lanes()};
+    Scanner _scanner{_catalogue.database, _catalogue.messages, _index};
+    Housekeeper _housekeeper{_catalogue, _index, _space};
     Journal _journal{_catalogue.segments.journal(), _catalogue.segments.written(),
                      [this](JournalEntry entry) { replay(std::move(entry)); }};
     Backup _backup;
-    Compactor _compactor{_database, _catalogue.segments, _catalogue.messages};
-    SelectorIndex _index{_database, _catalogue.messages, _catalogue.lanes()};
-    Scanner _scanner{_database, _catalogue.messages, _index};
 
-    /// What the next slices of tidying make up for.
-    std::size_t _changes = 0;
-    std::uint64_t _bytes = 0;
-    bool _shrunk = false;
+    /// Commits that the catalogue has yet to take, and about the memory that they hold.
+    std::vector<JournalEntry> _entries;
+    std::size_t _weight = 0;
+    Background _background{"catalogue"};
 };
 
 } // namespace

@@ -285,6 +285,8 @@ class JournalTest : public CppUnit::TestFixture {
             for (auto slices = random() % 4; slices > 0; --slices)
                 store->maintain(0, random() % 8 == 0);
             if (random() % 25 == 0) {
+                // It waits for the background.
+                store->lanes();
                 copyStore(folders.at(current).path(), folders.at(1 - current).path());
                 store = openSqliteStore(folders.at(current = 1 - current).path());
             }
