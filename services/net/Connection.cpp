@@ -301,7 +301,12 @@ void Connection::flush() {
 Connection::Written Connection::writePlain() {
     thread_local Poco::Net::SocketBufVec buffers;
     const std::size_t offered = _output.gather(buffers);
-    const Transfer written = transfer([this] { return _socket->sendBytes(buffers); });
+    // The gathering write takes a longer way through the kernel.
+    const Transfer written = transfer([&] {
+        return buffers.size() == 1 && offered <= largestRead
+                   ? _socket->sendBytes(buffers[0].iov_base, static_cast<int>(offered))
+                   : _socket->sendBytes(buffers);
+    });
     _output.consume(written.count);
     return {written, offered};
 }

@@ -1,6 +1,7 @@
 #include "services/net/EventLoop.h"
 
 #include "services/net/NetLog.h"
+#include "services/net/ShortWait.h"
 #include "services/net/ThreadName.h"
 
 #include <Poco/Net/PollSet.h>
@@ -24,6 +25,7 @@ using Poco::Net::PollSet;
 namespace {
 
 constexpr std::chrono::milliseconds longestSleep = std::chrono::hours(1);
+constexpr std::chrono::microseconds quickSync{180};
 
 /// PollSet cannot be woken before POCO 1.12, but it watches any descriptor dressed as a socket.
 Poco::Net::StreamSocket makeAlarm() {
@@ -54,6 +56,7 @@ struct EventLoop::State {
 
     void run();
     bool planSleep(std::chrono::milliseconds& sleep);
+    PollSet::SocketModeMap await(std::chrono::milliseconds sleep);
     void serveSockets(const PollSet::SocketModeMap& ready);
     void runDueTimers();
     void wake(std::unique_lock<std::mutex>& lock);
@@ -72,6 +75,7 @@ struct EventLoop::State {
     PollSet sockets;
     std::unordered_map<const Poco::Net::SocketImpl*, Watcher*> watchers;
     std::vector<Task> endOfTurn;
+    ShortWait shortWait{quickSync};
     Clock::time_point now = Clock::now();
 };
 
@@ -79,7 +83,7 @@ void EventLoop::State::run() {
     std::vector<Task> batch;
     std::chrono::milliseconds sleep{};
     while (planSleep(sleep)) {
-        const auto ready = sockets.poll(std::chrono::microseconds(sleep).count());
+        const auto ready = await(sleep);
         now = Clock::now();
         {
             const std::lock_guard lock(mutex);
@@ -113,6 +117,16 @@ bool EventLoop::State::planSleep(std::chrono::milliseconds& sleep) {
     }
     asleep = sleep.count() > 0;
     return !ended;
+}
+
+PollSet::SocketModeMap EventLoop::State::await(std::chrono::milliseconds sleep) {
+    if (sleep.count() == 0)
+        return sockets.poll(0);
+    PollSet::SocketModeMap ready;
+    if (!shortWait.poll([&] { return !(ready = sockets.poll(0)).empty(); }))
+        ready = sockets.poll(std::chrono::microseconds(sleep).count());
+    shortWait.end(ready.size());
+    return ready;
 }
 
 void EventLoop::State::serveSockets(const PollSet::SocketModeMap& ready) {

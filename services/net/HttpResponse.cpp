@@ -23,8 +23,8 @@ bool isFinalStatus(int status) {
 
 bool isToken(std::string_view text) {
     return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
-        return Poco::Ascii::isAlphaNumeric(c) ||
-               std::string_view("-!#$%&'*+.^_`|~").find(c) != std::string_view::npos;
+        return Poco::Ascii::isAlphaNumeric(c) || c == '-' ||
+               std::string_view("!#$%&'*+.^_`|~").find(c) != std::string_view::npos;
     });
 }
 
@@ -94,7 +94,8 @@ HttpResponse& HttpResponse::header(std::string_view name, std::string_view value
     if (_headerLines.empty())
         _headerLines.reserve(usualHeaderBytes);
     _headerLines.append(name).append(": ").append(value);
-    std::replace_if(_headerLines.end() - std::ssize(value), _headerLines.end(), isControl, ' ');
+    std::replace_if(
+        _headerLines.end() - std::ssize(value), _headerLines.end(), [](char c) { return isControl(c); }, ' ');
     _headerLines.append("\r\n");
     return *this;
 }

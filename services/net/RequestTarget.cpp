@@ -7,6 +7,8 @@
 #include <Poco/Exception.h>
 #include <Poco/URI.h>
 
+#include <algorithm>
+
 namespace waybill {
 
 namespace {
@@ -79,14 +81,16 @@ std::string encodePathSegment(std::string_view text) {
     // Poco::URI::encode always escapes `$` and `!`, which are common in message names.
     constexpr std::string_view kept = "-._~!$*:@";
     constexpr std::string_view digits = "0123456789ABCDEF";
+    const auto isKept = [&](char c) { return Poco::Ascii::isAlphaNumeric(c) || kept.find(c) != npos; };
     std::string encoded;
-    encoded.reserve(text.size());
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        if (Poco::Ascii::isAlphaNumeric(byte) || kept.find(c) != npos)
-            encoded += c;
-        else
-            encoded.append({'%', digits[byte >> 4], digits[byte & 15]});
+    for (const char* from = text.begin(); from != text.end();) {
+        const char* const end = std::find_if_not(from, text.end(), isKept);
+        encoded.append(from, end);
+        if (end == text.end())
+            break;
+        const auto byte = static_cast<unsigned char>(*end);
+        encoded.append({'%', digits[byte >> 4], digits[byte & 15]});
+        from = end + 1;
     }
     return encoded;
 }

@@ -6,16 +6,20 @@
 
 namespace waybill {
 
-Encoder& Encoder::number(std::uint64_t value) {
+Encoder& Encoder::longNumber(std::uint64_t value) {
+    std::array<char, 10> bytes{};
+    std::size_t size = 0;
     for (; value >= 0x80; value >>= 7)
-        _out += static_cast<char>(value | 0x80);
-    _out += static_cast<char>(value);
+        bytes[size++] = static_cast<char>(value | 0x80);
+    bytes[size++] = static_cast<char>(value);
+    _out.append(bytes.data(), size);
     return *this;
 }
 
 Encoder& Encoder::text(std::string_view value) {
     number(value.size());
-    _out += value;
+    if (!value.empty())
+        _out += value;
     return *this;
 }
 

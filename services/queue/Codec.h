@@ -17,7 +17,12 @@ class Encoder {
 public:
     explicit Encoder(std::string& out) : _out(out) {}
 
-    Encoder& number(std::uint64_t value);
+    Encoder& number(std::uint64_t value) {
+        if (value >= 0x80)
+            return longNumber(value);
+        _out += static_cast<char>(value);
+        return *this;
+    }
     Encoder& time(Millis value) { return number(static_cast<std::uint64_t>(value)); }
     Encoder& text(std::string_view value);
     Encoder& address(const Address& value) { return text(value.server).text(value.queue); }
@@ -25,6 +30,8 @@ public:
     Encoder& envelope(const Envelope& value);
 
 private:
+    Encoder& longNumber(std::uint64_t value);
+
     std::string& _out;
 };
 

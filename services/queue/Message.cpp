@@ -32,11 +32,11 @@ std::optional<MessageId> MessageId::parse(std::string_view hex) {
 
 std::string MessageId::hex() const {
     constexpr std::string_view digits = "0123456789abcdef";
-    std::string text;
-    text.reserve(2 * bytes.size());
+    std::string text(2 * bytes.size(), '0');
+    char* out = text.data();
     for (const unsigned byte : bytes) {
-        text += digits[byte / 16];
-        text += digits[byte % 16];
+        *out++ = digits[byte / 16];
+        *out++ = digits[byte % 16];
     }
     return text;
 }

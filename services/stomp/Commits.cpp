@@ -10,8 +10,11 @@ namespace waybill::stomp {
 
 void Commits::add(Command command, Changes&& changes, std::optional<std::string_view> receipt) {
     UnitOfWork& work = changes.work;
-    if (_unsubmitted.empty())
-        _batches.push_back(std::make_shared<Batch>());
+    if (_unsubmitted.empty()) {
+        // A sender that pipelines brings about as many frames as the last time.
+        _batches.emplace_back(std::make_shared<Batch>())->entries.reserve(_lastBatchSize);
+        _unsubmitted.reserve(_lastBatchSize);
+    }
     Batch& batch = *_batches.back();
     Entry& entry = batch.entries.emplace_back(Entry{command, std::optional<std::string>(receipt)});
     if (command == Command::Send && !work.puts.empty()) {
@@ -36,6 +39,7 @@ void Commits::addRemoval(Changes&& changes) {
 void Commits::submit() {
     if (_unsubmitted.empty())
         return;
+    _lastBatchSize = _unsubmitted.size();
     _engine.commit(std::exchange(_unsubmitted, {}),
                    _batches.back()->isRemoval ? std::make_shared<Series>() : _series,
                    [batch = _batches.back(), waker = _waker](std::size_t committed, Status status) {

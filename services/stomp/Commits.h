@@ -56,6 +56,7 @@ private:
     const std::shared_ptr<Series> _series = std::make_shared<Series>();
     /// The work of the last batch, until it is submitted.
     std::vector<UnitOfWork> _unsubmitted;
+    std::size_t _lastBatchSize = 0;
     std::deque<std::shared_ptr<Batch>> _batches;
     std::size_t _frames = 0;
     std::size_t _bytes = 0;

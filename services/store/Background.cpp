@@ -1,10 +1,18 @@
 #include "services/store/Background.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <utility>
 
 namespace waybill {
+namespace {
+
+/// In steps of nice(1): threads that a client waits for go first, and this one never starves.
+constexpr int lowerPriority = 10;
+
+} // namespace
 
 Background::~Background() {
     std::unique_lock lock(_mutex);
@@ -36,6 +44,7 @@ void Background::wait() {
 
 void Background::run() {
     pthread_setname_np(pthread_self(), _threadName);
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + lowerPriority);
     for (std::unique_lock lock(_mutex);;) {
         _changed.wait(lock, [&] { return _isBusy || _ending; });
         if (!_isBusy)

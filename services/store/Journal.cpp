@@ -1,6 +1,6 @@
 #include "services/store/Journal.h"
 
-#include "services/queue/Store.h"
+#include "services/queue/Prefetch.h"
 
 #include <Poco/ByteOrder.h>
 #include <Poco/NumberFormatter.h>
@@ -143,8 +143,11 @@ bool Journal::replaySegment(const std::function<void(JournalEntry)>& replay) {
 JournalEntry Journal::append(std::string changes, std::span<const std::string_view> bodies, bool endSegment) {
     _buffer.assign(headBytes, '\0').append(changes);
     const std::size_t bodiesAt = _buffer.size();
-    for (const auto body : bodies)
-        _buffer += body;
+    for (std::size_t index = 0; index < bodies.size(); ++index) {
+        if (index + 2 < bodies.size())
+            prefetch(bodies[index + 2].data(), bodies[index + 2].size());
+        _buffer += bodies[index];
+    }
     auto next = endSegment || _end.offset + _buffer.size() >= segmentBytes ? createNextSegment() : nullptr;
 
     setWord(_buffer, Mark, markOf(_name.salt, _end));

@@ -1,5 +1,7 @@
 #include "services/queue/core/StoreThread.h"
 
+#include "services/net/ShortWait.h"
+#include "services/queue/Prefetch.h"
 #include "services/queue/core/Commit.h"
 
 #include <algorithm>
@@ -13,6 +15,8 @@ using Units = std::vector<std::unique_ptr<Unit>>;
 constexpr std::size_t jobsPerRound = 64;
 /// How long nothing must have happened before the store does housekeeping that can wait.
 constexpr Millis quietTime = 20;
+/// From an answer to the next request of a client on this machine.
+constexpr std::chrono::microseconds nextRequestTime{120};
 
 Commit::Records readRecords(Core& core, const Units& units) {
     std::vector<RecordKey> keys;
@@ -45,8 +49,11 @@ bool tryCommit(Core& core, const Units& units, std::uint64_t room) {
                            ? "free disk space is below diskReserve: puts are refused until there is more"
                            : "there is disk space for puts again");
         commit.emplace(core, std::move(records), room);
-        for (const auto& unit : units)
-            unit->stage(*commit);
+        for (std::size_t index = 0; index < units.size(); ++index) {
+            if (index + 1 < units.size())
+                prefetch(units[index + 1].get(), sizeof(Put));
+            units[index]->stage(*commit);
+        }
         batch = commit->batch();
     }
     try {
@@ -118,7 +125,11 @@ void guarded(Core& core, const Action& action) {
 }
 
 /// True if the time ran out with nothing to do.
-bool sleep(Core& core, Millis longest) {
+bool sleep(Core& core, Millis longest, ShortWait& wait) {
+    wait.poll([&] {
+        const std::unique_lock look(core.mutex, std::try_to_lock);
+        return look && (!core.units.empty() || !core.jobs.empty() || core.cache.hasWork());
+    });
     std::unique_lock lock(core.mutex);
     const Millis now = core.time.now();
     const Millis until = std::min(core.nextWork(), now + longest);
@@ -129,6 +140,7 @@ bool sleep(Core& core, Millis longest) {
         core.asleepUntil = 0;
         core.wakeUp.wait(lock, [&] { return !core.storeIsLent; });
     }
+    wait.end(core.units.size());
     return core.nextWork() > core.time.now();
 }
 
@@ -153,6 +165,7 @@ bool workOnce(Core& core) {
 }
 
 void workUntilStopped(Core& core) {
+    ShortWait wait(nextRequestTime);
     bool untidy = true;
     for (Millis pause = quietTime;;) {
         if (workOnce(core)) {
@@ -165,7 +178,7 @@ void workUntilStopped(Core& core) {
             core.alarms.ring(never);
             break;
         }
-        if (!sleep(core, untidy ? pause : minute))
+        if (!sleep(core, untidy ? pause : minute, wait))
             continue;
 
         guarded(core, [&](Units&) {

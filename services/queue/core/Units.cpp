@@ -1,5 +1,6 @@
 #include "services/queue/core/Units.h"
 
+#include "services/queue/Prefetch.h"
 #include "services/queue/core/Commit.h"
 
 namespace waybill {
@@ -111,6 +112,8 @@ public:
         Outcome outcome;
         for (_staged = 0; _staged < _units.size(); ++_staged) {
             const UnitOfWork& unit = _units[_staged];
+            if (_staged + 1 < _units.size())
+                prefetch(_units[_staged + 1].puts.data(), _units[_staged + 1].puts.size() * sizeof(Put));
             if (refusal == Status::Ok)
                 refusal = _staged == _firstStale ? Status::StaleLease
                           : isKeyed(unit)        ? commit.put(unit.puts.front(), nullptr).status
