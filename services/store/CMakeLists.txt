@@ -2,7 +2,7 @@ waybill_add_layer(waybill-store
     SOURCES
         Archive.cpp Background.cpp Backup.cpp BodyFiles.cpp Catalogue.cpp Changes.cpp Compactor.cpp
         Database.cpp DiskSpace.cpp File.cpp HistoryTable.cpp Housekeeper.cpp Janitor.cpp Journal.cpp
-        MessageTable.cpp NoWaiting.cpp Replacement.cpp RowFormat.cpp Scanner.cpp Segments.cpp
+        MessageTable.cpp NoWaiting.cpp Replacement.cpp RowFormat.cpp RunMerger.cpp Scanner.cpp Segments.cpp
         SelectorIndex.cpp SqliteStore.cpp
     PUBLIC waybill-queue
     PRIVATE Poco::Foundation SQLite::SQLite3 Threads::Threads)

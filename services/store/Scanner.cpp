@@ -11,7 +11,11 @@ constexpr std::size_t rowsPerScan = 4096;
 constexpr std::size_t rowsPerGlance = 256;
 /// A pattern that may match more entries of a run than this probably matches one of the next rows too.
 constexpr std::size_t fewEntries = 256;
+constexpr std::size_t entriesPerScan = 16 * 1024;
 constexpr std::size_t rememberedPatterns = 4096;
+constexpr std::size_t rememberedSiftings = 64;
+constexpr std::size_t siftedMatches = 4096;
+constexpr std::size_t fewRuns = 4;
 
 /// The index keys that a selector's matches must have.
 struct KeyRange {
@@ -123,7 +127,7 @@ private:
     bool readRun(const Run& run) {
         if (_keys->end.empty())
             return readKey(run) && leave(run);
-        if (const auto sequences = inRange(run, *_keys, fewEntries))
+        if (const auto sequences = inRange(run, *_keys))
             return readEntries(*sequences) && leave(run);
         // The ending may be rarer.
         if (_endings && !std::exchange(_startIsCommon, true))
@@ -134,7 +138,46 @@ private:
             return true;
         if (_endings)
             _scanner._index.wantEndings(_scan.lane);
-        return readEntries(*inRange(run, *_keys, std::numeric_limits<std::size_t>::max())) && leave(run);
+        if (_scan.isGlance)
+            return false;
+        const Sifting& sifting = sift(run);
+        if (!sifting.key.empty() || !readEntries(sifting.matches))
+            return false;
+        _position = std::max(_position, sifting.through);
+        return mayGoOn();
+    }
+
+    /// The rows that each scan reads first keep it going, even if its sifting is dropped again and again.
+    const Sifting& sift(const Run& run) {
+        const std::string& pattern = *_scan.selector.namePattern;
+        if (_scanner._siftings.size() > rememberedSiftings)
+            _scanner._siftings.clear();
+        Sifting& sifting = _scanner._siftings[{_scan.lane, pattern}];
+        if (sifting.run != run.id || _position < sifting.after || _position >= sifting.through)
+            sifting = {run.id, _position, run.through, {}, _keys->first};
+        if (sifting.key.empty())
+            return sifting;
+
+        const std::string from = std::exchange(sifting.key, {});
+        auto entries =
+            _scanner._database.query("SELECT key, sequence FROM index_entries WHERE run = ? AND (key, "
+                                     "sequence) > (?, ?) AND key < ? ORDER BY key, sequence",
+                                     run.id, from, sifting.sequence, _keys->end);
+        auto& matches = sifting.matches;
+        for (std::size_t seen = 1; sifting.key.empty() && entries.next(); ++seen) {
+            sifting.sequence = entries.count(1);
+            if (sifting.sequence > sifting.after && sifting.sequence <= sifting.through &&
+                matchesPattern(pattern, entries.blob(0).substr(1)))
+                matches.push_back(sifting.sequence);
+            if (seen == entriesPerScan)
+                sifting.key = entries.blob(0);
+        }
+        std::sort(matches.begin(), matches.end());
+        if (matches.size() > siftedMatches) {
+            matches.resize(siftedMatches);
+            sifting.through = matches.back();
+        }
+        return sifting;
     }
 
     /// Unset if the index of endings is no help here.
@@ -142,18 +185,19 @@ private:
         const Run* run = _startIsCommon
                              ? _scanner._index.runAfter(SelectorIndex::endingsOf(_scan.lane), _position)
                              : nullptr;
-        const auto sequences =
-            run && run->after <= _position ? inRange(*run, *_endings, fewEntries) : std::nullopt;
+        const auto sequences = run && run->after <= _position ? inRange(*run, *_endings) : std::nullopt;
         return sequences ? std::optional(readEntries(*sequences) && leave(*run)) : std::nullopt;
     }
 
     bool leave(const Run& run) {
+        if (++_runs == fewRuns)
+            _scanner._index.noteSearch(_scan.lane);
         _position = run.through;
         return mayGoOn();
     }
 
     bool readEntries(const std::vector<Sequence>& sequences) {
-        return std::all_of(sequences.begin(), sequences.end(),
+        return std::all_of(std::upper_bound(sequences.begin(), sequences.end(), _position), sequences.end(),
                            [&](Sequence sequence) { return readEntry(sequence); });
     }
 
@@ -174,8 +218,8 @@ private:
         return true;
     }
 
-    /// Unset if the range has more entries than the limit.
-    std::optional<std::vector<Sequence>> inRange(const Run& run, const KeyRange& keys, std::size_t limit) {
+    /// Unset if the range has more than a few entries.
+    std::optional<std::vector<Sequence>> inRange(const Run& run, const KeyRange& keys) {
         auto entries = _scanner._database.query(
             "SELECT key, sequence FROM index_entries WHERE run = ? AND key >= ? AND key < ?", run.id,
             keys.first, keys.end);
@@ -185,7 +229,7 @@ private:
         std::vector<Sequence> sequences;
         std::size_t seen = 0;
         for (; entries.next(); ++seen) {
-            if (seen == limit)
+            if (seen == fewEntries)
                 return std::nullopt;
             const Sequence sequence = entries.count(1);
             if (sequence > _position && sequence <= run.through &&
@@ -218,6 +262,7 @@ private:
     std::vector<MessagePtr> _found;
     std::size_t _bytes = 0;
     std::size_t _work = 0;
+    std::size_t _runs = 0;
 };
 
 Page Scanner::scan(const Scan& scan) {

@@ -10,11 +10,13 @@ namespace {
 
 /// This many messages are quicker to look through than to index.
 constexpr std::uint64_t fewMessages = 128;
-/// Indexed at once, also under load. Sorting that many keeps random keys from touching a page each.
+/// Indexed at once, also under load.
 constexpr std::uint64_t extensionMessages = 32 * 1024;
 constexpr std::size_t extensionBytes = 2 * 1024 * 1024;
 constexpr std::size_t keysPerMessage = 3;
-constexpr std::uint64_t runEntries = 1024 * 1024;
+/// Merging stops here, since a run keeps its space until its last messages go.
+constexpr std::uint64_t mostEntries = 16 * 1024 * 1024;
+constexpr std::size_t mostMerged = 256;
 /// While puts come faster than this, a lane that nobody searches may fall that far behind.
 constexpr std::uint64_t burstPerSecond = 20'000;
 constexpr std::uint64_t burstMessages = 1'000'000;
@@ -36,6 +38,7 @@ SelectorIndex::SelectorIndex(Database& database, MessageTable& messages, const s
         } else {
             _indexes[lane].runs[run.through] = run;
             _thinned.insert(lane);
+            _unmerged.insert(lane);
         }
     }
     for (const auto& lane : lanes) {
@@ -69,9 +72,19 @@ const SelectorIndex::Run* SelectorIndex::runAfter(Id id, Sequence sequence) cons
     return run == index->second.runs.end() ? nullptr : &run->second;
 }
 
+void SelectorIndex::noteSearch(LaneId lane) {
+    forIndexesOf(lane, [](Id, LaneIndex& index) { index.isSearched = true; });
+}
+
+void SelectorIndex::hurry(LaneId lane) {
+    noteSearch(lane);
+    _urgent.insert(lane);
+}
+
 bool SelectorIndex::isAwaited() const {
-    return std::any_of(_urgent.begin(), _urgent.end(),
-                       [&](Id id) { return _indexes.at(id % maxLanes).isSearched; });
+    const auto isSearched = [&](Id id) { return _indexes.at(id).isSearched; };
+    return std::any_of(_urgent.begin(), _urgent.end(), isSearched) || (_merge && isSearched(_merge->id)) ||
+           nextToMerge(false);
 }
 
 void SelectorIndex::committed(const std::vector<RowChange>& rows) {
@@ -133,14 +146,17 @@ bool SelectorIndex::maintain(Millis now, bool idle) {
         begin(*urgent);
     else if (idle && !_behind.empty())
         begin(*_behind.begin());
-    return _extension || !_dropped.empty() || !_thinned.empty() || !_urgent.empty() || !_behind.empty();
+    else if (_merge)
+        merge();
+    else if (const auto id = nextToMerge(idle))
+        beginMerge(*id);
+    return _extension || _merge || !_dropped.empty() || !_thinned.empty() || !_urgent.empty() ||
+           !_behind.empty() || !_unmerged.empty();
 }
 
 void SelectorIndex::begin(Id id) {
-    const LaneIndex& index = _indexes[id];
-    const bool extendsLast = !index.runs.empty() && index.runs.rbegin()->second.entries < runEntries;
-    const Run run = extendsLast ? index.runs.rbegin()->second : Run{++_lastRun, index.end(), index.end()};
-    _extension = Extension{id, run, run.through};
+    const Sequence end = _indexes[id].end();
+    _extension = Extension{id, {++_lastRun, end, end}, end};
     // Memory is taken only as it is filled, and never twice as a growing vector would.
     _extension->keys.reserve(extensionBytes + keysPerMessage * (limits::field + 1));
     _extension->entries.reserve(keysPerMessage * (extensionMessages + slice));
@@ -192,7 +208,7 @@ void SelectorIndex::write() {
     _database.transact([&] {
         for (auto entry = extension.written; entry < end; ++entry) {
             const auto& [key, sequence] = extension.entries[entry];
-            _database.run("INSERT OR IGNORE INTO index_entries VALUES (?, ?, ?)", run.id, key, sequence);
+            _database.run("INSERT INTO index_entries VALUES (?, ?, ?)", run.id, key, sequence);
         }
         if (last || extension.written == 0)
             save(extension.id, run, false);
@@ -203,8 +219,7 @@ void SelectorIndex::write() {
 
     const Id id = extension.id;
     LaneIndex& index = _indexes[id];
-    if (run.after != extension.run.through)
-        index.runs.erase(extension.run.through);
+    _unmerged.insert(id);
     // Its messages may have left while it was being written.
     run.removals = 1;
     _thinned.insert(id);
@@ -213,6 +228,85 @@ void SelectorIndex::write() {
     _extension.reset();
     _urgent.erase(id);
     noteTail(id);
+}
+
+std::optional<SelectorIndex::Id> SelectorIndex::nextToMerge(bool idle) const {
+    const auto found = std::find_if(_unmerged.begin(), _unmerged.end(),
+                                    [&](Id id) { return idle || _indexes.at(id).isSearched; });
+    return found == _unmerged.end() ? std::nullopt : std::optional(*found);
+}
+
+void SelectorIndex::beginMerge(Id id) {
+    // Goes back from the last run, through stretches that have no gap and are not too large for one.
+    std::vector<std::int64_t> stretch;
+    Run whole;
+    std::vector<std::int64_t> sources;
+    Run run;
+    const auto& runs = _indexes[id].runs;
+    for (auto entry = runs.rbegin(); entry != runs.rend(); ++entry) {
+        const Run& earlier = entry->second;
+        if (stretch.empty() || stretch.size() == mostMerged || earlier.through != whole.after ||
+            whole.entries + earlier.entries > mostEntries) {
+            if (!sources.empty())
+                break;
+            stretch = {earlier.id};
+            whole = earlier;
+            continue;
+        }
+        const bool isSmall = earlier.entries <= 2 * whole.entries;
+        stretch.push_back(earlier.id);
+        whole.after = earlier.after;
+        whole.entries += earlier.entries;
+        if (isSmall)
+            std::tie(sources, run) = std::tie(stretch, whole);
+    }
+    if (sources.empty()) {
+        _unmerged.erase(id);
+        return;
+    }
+    Sequence first = endOfLane;
+    _messages.visit(id % maxLanes, run.after, run.through, [&](const Message& message, const auto&) {
+        first = message.sequence;
+        return false;
+    });
+    run.id = ++_lastRun;
+    _merge.emplace(Merge{id, run, {_database, sources, run.id, first}});
+}
+
+void SelectorIndex::merge() {
+    const Id id = _merge->id;
+    Run run = _merge->run;
+    auto& runs = _indexes[id].runs;
+    const auto sources = runs.upper_bound(run.after);
+    const auto end = runs.upper_bound(run.through);
+    bool more = false;
+    try {
+        _database.transact([&] {
+            more = _merge->merger.copy(slice);
+            run.entries = _merge->merger.copied();
+            // Until it is whole, a start drops it.
+            save(id, run, more);
+            for (auto source = sources; !more && source != end; ++source)
+                save(id, source->second, true);
+        });
+    } catch (const StoreFull&) {
+        abandonMerge();
+        throw;
+    }
+    if (more)
+        return;
+    for (auto source = sources; source != end; ++source)
+        _dropped.push_back(source->second.id);
+    runs.erase(sources, end);
+    run.removals = 1;
+    _thinned.insert(id);
+    runs[run.through] = run;
+    _merge.reset();
+}
+
+void SelectorIndex::abandonMerge() {
+    _dropped.push_back(_merge->run.id);
+    _merge.reset();
 }
 
 void SelectorIndex::review(Id id) {
@@ -225,6 +319,9 @@ void SelectorIndex::review(Id id) {
             continue;
         }
         _database.transact([&] { save(id, run, true); });
+        if (_merge && _merge->id == id && run.after >= _merge->run.after &&
+            run.through <= _merge->run.through)
+            abandonMerge();
         _dropped.push_back(run.id);
         entry = runs.erase(entry);
     }
@@ -234,16 +331,20 @@ void SelectorIndex::review(Id id) {
 
 void SelectorIndex::erase() {
     const auto run = _dropped.back();
-    bool finished = false;
+    std::optional<std::pair<std::string, Sequence>> end;
+    if (auto entry = _database.query(
+            "SELECT key, sequence FROM index_entries WHERE run = ? ORDER BY key, sequence LIMIT 1 OFFSET ?",
+            run, 2 * slice);
+        entry.next())
+        end.emplace(entry.blob(0), entry.count(1));
     _database.transact([&] {
-        _database.run("DELETE FROM index_entries WHERE (run, key, sequence) IN"
-                      " (SELECT run, key, sequence FROM index_entries WHERE run = ? LIMIT ?)",
-                      run, slice);
-        finished = _database.changes() < static_cast<int>(slice);
-        if (finished)
-            _database.run("DELETE FROM index_runs WHERE id = ?", run);
+        if (end)
+            return _database.run("DELETE FROM index_entries WHERE run = ? AND (key, sequence) < (?, ?)", run,
+                                 end->first, end->second);
+        _database.run("DELETE FROM index_entries WHERE run = ?", run);
+        _database.run("DELETE FROM index_runs WHERE id = ?", run);
     });
-    if (finished)
+    if (!end)
         _dropped.pop_back();
 }
 

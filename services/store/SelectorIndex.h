@@ -1,6 +1,7 @@
 #pragma once
 
 #include "services/store/MessageTable.h"
+#include "services/store/RunMerger.h"
 
 #include <map>
 #include <set>
@@ -10,9 +11,10 @@ namespace waybill {
 /// Finds messages of a deep lane by name, correlation id or id. It is built behind the commits, so a
 /// put does not wait for it and a message that leaves soon never enters it.
 ///
-/// The index of a lane is a row of runs, each covering a range of sequences. Only the last one
-/// grows, and to a fixed size, so the cost of an entry does not depend on the backlog. Entries stay
-/// when their messages go; a run is dropped whole when few of its messages are left.
+/// The index of a lane is a row of runs, each covering a range of sequences. A run is written once and in
+/// order, so the cost of an entry does not depend on the backlog. When the store is idle, or readers search
+/// the lane, runs are merged until each is twice as large as all after it. Entries stay when their messages
+/// go; a run is dropped whole when few of its messages are left.
 ///
 /// A lane gets a second index, of its names spelled backwards, once a reader has missed that.
 class SelectorIndex {
@@ -46,10 +48,9 @@ public:
     /// A reader had to look through many names for their ending.
     void wantEndings(LaneId lane);
     /// A reader had to look through many messages that no run covers.
-    void hurry(LaneId lane) {
-        _urgent.insert(lane);
-        _indexes[lane].isSearched = true;
-    }
+    void hurry(LaneId lane);
+    /// A reader had to look into several runs.
+    void noteSearch(LaneId lane);
 
     /// Whether a reader would gain from work that is under way or due.
     bool isAwaited() const;
@@ -82,6 +83,12 @@ private:
         std::size_t written = 0;
     };
 
+    struct Merge {
+        Id id = 0;
+        Run run;
+        RunMerger merger;
+    };
+
     /// Calls the action for each index that the lane has.
     template <typename Action>
     void forIndexesOf(LaneId lane, const Action& action);
@@ -92,6 +99,11 @@ private:
     void begin(Id id);
     void collect();
     void write();
+    /// The first index with runs to merge that does not wait for the store to be idle.
+    std::optional<Id> nextToMerge(bool idle) const;
+    void beginMerge(Id id);
+    void merge();
+    void abandonMerge();
     void review(Id id);
     void erase();
     void save(Id id, const Run& run, bool dropped);
@@ -102,6 +114,9 @@ private:
     std::int64_t _lastRun = 0;
 
     std::optional<Extension> _extension;
+    std::optional<Merge> _merge;
+    /// Indexes that have got a run since they were last merged.
+    std::set<Id> _unmerged;
     /// Indexes to extend now, and when idle.
     std::set<Id> _urgent;
     std::set<Id> _behind;

@@ -47,6 +47,7 @@ class StoreTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(finishesWhatACrashLeftOfFiles);
     CPPUNIT_TEST(findsARareNameInADeepLaneInOneScan);
     CPPUNIT_TEST(indexesEndingsOnceAReaderHasMissedThem);
+    CPPUNIT_TEST(mergesTheIndexWhenIdleAndSiftsItInSlices);
     CPPUNIT_TEST(aGlanceReadsOnlyWhatIsInMemory);
     CPPUNIT_TEST(aBurstIsIndexedOnceItEnds);
     CPPUNIT_TEST(scansAgreeWithAModel);
@@ -179,6 +180,29 @@ class StoreTest : public CppUnit::TestFixture {
                   4);
     }
 
+    void mergesTheIndexWhenIdleAndSiftsItInSlices() {
+        Rig rig;
+        for (const std::string prefix : {"a", "b", "c", "d"}) {
+            rig.putMany(prefix == "a" ? 40'000 : 10'000, prefix, [&](Put& put, std::size_t index) {
+                put.envelope.name = prefix + std::to_string(index) + (index == 9999 ? "" : ".");
+            });
+            rig.tidy();
+        }
+        rig.close();
+        ASSERT_IS(Database(rig.folder.path() / "messages.db").number("SELECT count(*) FROM index_runs"), 2);
+        ASSERT_IS(Database(rig.folder.path() / "messages.db").number("SELECT count(*) FROM index_entries"),
+                  70'000);
+        rig.open();
+        rig.work();
+        const auto before = rig.store.scans;
+        ASSERT_IS(nameIn(rig.read({"Q", {.namePattern = "*b999*"}})), "b999.");
+        CPPUNIT_ASSERT(rig.store.scans - before >= 3 && rig.store.scans - before <= 5);
+        // More matches than one sifting keeps, and all of them gone but the last.
+        ASSERT_IS(rig.sweep({Sweep::Action::Delete, "Q", {.namePattern = "b*."}}).done, 9999);
+        rig.restart();
+        ASSERT_IS(nameIn(rig.read({"Q", {.namePattern = "b*"}})), "b9999");
+    }
+
     void aGlanceReadsOnlyWhatIsInMemory() {
         Rig rig;
         rig.putMany(5000, "m", [](Put& put, std::size_t) { put.body = Body(std::string(1000, 'x')); });
@@ -252,7 +276,7 @@ class StoreTest : public CppUnit::TestFixture {
             batch.lanes[0].usage.messages = model.size();
             store->commit(batch);
 
-            for (auto slices = random() % 6; slices > 0; --slices)
+            for (auto slices = random() % 30; slices > 0; --slices)
                 store->maintain(0, true);
             if (random() % 10 == 0) {
                 store.reset();
@@ -262,7 +286,8 @@ class StoreTest : public CppUnit::TestFixture {
             for (const Selector& selector :
                  {Selector{.namePattern = letter() + letter() + std::to_string(random() % 12) + "*7"},
                   Selector{.namePattern = letter() + "\xFF*99"}, Selector{.namePattern = "*2999"},
-                  Selector{.name = ""}, Selector{.correlationId = std::to_string(random() % 500)},
+                  Selector{.namePattern = "*b299*"}, Selector{.name = ""},
+                  Selector{.correlationId = std::to_string(random() % 500)},
                   Selector{.id = known == model.end() ? MessageId() : known->second->id}}) {
                 const Sequence after = random() % 2 == 0 ? 0 : random() % (sequence + 1);
                 std::vector<Sequence> expected;
