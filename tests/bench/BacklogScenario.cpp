@@ -1,6 +1,10 @@
+#include "tests/bench/Descriptor.h"
 #include "tests/bench/KnownQueue.h"
 #include "tests/bench/Report.h"
 #include "tests/bench/Scenarios.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -32,6 +36,23 @@ void interleave(std::uint64_t samples, const std::function<void(std::size_t side
     }
 }
 
+enum class Cache { Warm, Cold };
+
+/// The kernel may have dropped any part of a large store, which would make the figures a matter of luck.
+void setPageCache(const WaybillServer& server, Cache state) {
+    std::vector<char> buffer(1 << 20);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(server.data())) {
+        if (!entry.is_regular_file())
+            continue;
+        const Descriptor file(::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC), "opening the store");
+        if (state == Cache::Cold)
+            ::posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
+        else
+            while (::read(file.get(), buffer.data(), buffer.size()) > 0) {
+            }
+    }
+}
+
 std::vector<Comparison> compareLatencies(const Queues& queues, std::uint64_t samples) {
     Comparison put{"put"};
     Comparison depth{"depth"};
@@ -49,6 +70,7 @@ std::vector<Comparison> compareLatencies(const Queues& queues, std::uint64_t sam
         });
         comparisons.insert(comparisons.end(), {get, getAndDelete});
     };
+    setPageCache(queues[Deep]->server(), Cache::Warm);
     compareGets("get", Selection::First, samples);
     compareGets("get by `s=name*`", Selection::NamePrefix, samples);
     compareGets("get by `s=rare-*`", Selection::RareNamePrefix, samples);
@@ -56,8 +78,11 @@ std::vector<Comparison> compareLatencies(const Queues& queues, std::uint64_t sam
     compareGets("get by id", Selection::Id, samples);
     compareGets("the first get by `s=*name`", Selection::NameSuffix, 1);
     queues[Deep]->server().awaitIdle();
+    setPageCache(queues[Deep]->server(), Cache::Warm);
     compareGets("get by `s=*name`", Selection::NameSuffix, samples);
     compareGets("get by `s=*name*`", Selection::NameInfix, std::min(samples, scanSamples));
+    setPageCache(queues[Deep]->server(), Cache::Cold);
+    compareGets("get by correlation id, from the disk", Selection::CorrelationId, samples);
     comparisons.insert(comparisons.begin(), {put, depth});
 
     // Asking also checks that each queue has kept its count.

@@ -19,6 +19,7 @@ public:
     void crashAndRestart();
     /// The moment just before its latest exec.
     Clock::time_point startTime() const { return _startTime; }
+    const std::filesystem::path& data() const { return _data; }
     /// The most that any of its runs has held.
     std::uint64_t peakResidentBytes() const;
 
