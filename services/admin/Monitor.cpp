@@ -10,6 +10,8 @@ namespace {
 /// Up to here a snapshot costs too little to share it, or to wait for the next point before taking one.
 constexpr std::size_t fewQueues = 500;
 constexpr Millis snapshotLifetime = 2 * second;
+/// How often thousands of empty queues are looked at while nothing happens.
+constexpr Millis restTime = minute;
 constexpr Millis driftLifetime = 30 * second;
 
 } // namespace
@@ -122,6 +124,9 @@ void Monitor::setProblems(const void* owner, std::vector<Problem> problems) {
 void Monitor::run() {
     nameThisThread("monitor");
     Millis sampled = systemClock().steady();
+    std::shared_ptr<const Snapshot> current;
+    std::pair<std::uint64_t, std::uint64_t> seen;
+    Millis restUntil = 0;
     for (Millis wait = second;;) {
         std::unique_lock lock(_mutex);
         if (_stopping.wait_for(lock, std::chrono::milliseconds(wait), [this] { return !_running; }))
@@ -131,9 +136,15 @@ void Monitor::run() {
         const bool due = _samples == 0 || now - sampled >= interval;
         if (due)
             _recent.reset();
+        const auto changes = _changes;
         lock.unlock();
 
-        const auto current = snapshot(*running);
+        const std::pair state(changes, running->broker ? running->broker->engine().commits() : 0);
+        if (std::exchange(seen, state) != state || now >= restUntil) {
+            current = snapshot(*running);
+            const bool mayRest = current->queues.size() > fewQueues && current->totals.usage.messages == 0;
+            restUntil = mayRest ? now + restTime : 0;
+        }
         if (due)
             sample(*current, now - std::exchange(sampled, now));
         tell(*current);
@@ -144,12 +155,12 @@ void Monitor::run() {
 void Monitor::sample(const Snapshot& now, Millis elapsed) {
     const bool fullMinute = ++_samples % (minute / interval) == 0;
     auto trends = std::make_shared<Trends>();
-    Point point{now.time, now.totals};
+    Point point{systemClock().wall(), now.totals};
     point.totals.addedRate = point.totals.completedRate = 0;
     for (const QueueStatus& queue : now.queues) {
         if (queue.counters.added == 0 && queue.counters.completed == 0)
             continue;
-        const Trend& trend = (*trends)[queue.name] = now.trendOf(queue.name).next(queue, elapsed, fullMinute);
+        const Trend& trend = (*trends)[queue.name] = trendOf(queue.name).next(queue, elapsed, fullMinute);
         point.totals.addedRate += trend.addedRate;
         point.totals.completedRate += trend.completedRate;
     }

@@ -386,6 +386,11 @@ std::optional<QueueStatus> Engine::status(const std::string& name) const {
     return queue ? std::optional(reportOn(*_core, *queue)) : std::nullopt;
 }
 
+std::uint64_t Engine::commits() const {
+    const Locked locked(*_core);
+    return _core->commits;
+}
+
 bool Engine::work() {
     return workOnce(*_core);
 }

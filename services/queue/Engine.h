@@ -116,6 +116,8 @@ public:
     /// Of every queue and transmission queue, sorted by name.
     std::vector<QueueStatus> status() const;
     std::optional<QueueStatus> status(const std::string& name) const;
+    /// Rises with every commit.
+    std::uint64_t commits() const;
 
     // Driving, from one thread: the store thread. These block, and throw StoreError after ending
     // every request, if the store fails.

@@ -98,6 +98,7 @@ void Commit::discard() {
 
 void Commit::publish() {
     discard();
+    ++_core.commits;
     for (const auto& [lane, state] : _lanes) {
         lane->stored = state.usage;
         lane->reserved = state.lastSequence;

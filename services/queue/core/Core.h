@@ -99,6 +99,7 @@ struct Core {
     /// What the log last said of the disk.
     bool diskIsFull = false;
     std::uint64_t lastSerial = 0;
+    std::uint64_t commits = 0;
     /// The footprints of the messages that are not persistent.
     std::uint64_t memoryUsed = 0;
 
