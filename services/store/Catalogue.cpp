@@ -9,7 +9,9 @@ namespace {
 
 /// A flush holds up reads, for a millisecond or two at these sizes.
 constexpr std::size_t rowsPerFlush = 1536;
-constexpr std::size_t bytesPerFlush = 1024 * 1024;
+constexpr std::size_t bytesPerFlush = 2 * 1024 * 1024;
+/// It writes a page for each lane, so it waits for more rows when they are spread over many.
+constexpr std::size_t rowsPerLane = 8;
 constexpr int recordsPerSlice = 512;
 
 } // namespace
@@ -41,8 +43,10 @@ std::vector<RowChange> Catalogue::note(JournalEntry entry) {
 std::size_t Catalogue::load() const {
     // Disk space comes back only after a flush.
     const std::size_t least = segments.hasEnded() || files.isPending() ? 100 : 0;
-    return std::max({least, 100 * (messages.pending() + _records.size()) / rowsPerFlush,
-                     100 * _entryBytes / bytesPerFlush});
+    return std::max(
+        {least,
+         100 * (messages.pending() + _records.size()) / std::max(rowsPerFlush, rowsPerLane * _lanes.size()),
+         100 * _entryBytes / bytesPerFlush});
 }
 
 void Catalogue::flush() {
@@ -138,12 +142,17 @@ std::vector<Record> Catalogue::records(RecordKind kind) {
 }
 
 bool Catalogue::pruneRecords(Millis now) {
-    if (database.number("SELECT 1 FROM records WHERE keep_until <= ? LIMIT 1", now) == 0)
+    // For one DELETE with this as its subquery, SQLite goes through all records of the kind.
+    std::vector<std::pair<std::int64_t, std::string>> past;
+    for (auto rows = database.query("SELECT kind, name FROM records WHERE keep_until <= ? LIMIT ?", now,
+                                    recordsPerSlice);
+         rows.next();)
+        past.emplace_back(rows.number(0), rows.blob(1));
+    if (past.empty())
         return false;
     database.transact([&] {
-        database.run("DELETE FROM records WHERE (kind, name) IN (SELECT kind, name FROM records WHERE "
-                     "keep_until <= ? LIMIT ?)",
-                     now, recordsPerSlice);
+        for (const auto& [kind, name] : past)
+            database.run("DELETE FROM records WHERE kind = ? AND name = ?", kind, name);
     });
     return true;
 }

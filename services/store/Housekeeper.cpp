@@ -14,6 +14,8 @@ constexpr std::size_t changesPerSlice = 256;
 constexpr std::uint64_t bytesPerSlice = 512 * 1024;
 /// Fewer slices are not worth a round.
 constexpr std::size_t slicesPerRound = 4;
+/// Until the index has caught up, each reader goes through the rows by itself, which costs more.
+constexpr std::size_t slicesForReaders = 6;
 
 } // namespace
 
@@ -41,7 +43,7 @@ bool Housekeeper::isDue() const {
 }
 
 bool Housekeeper::isOverdue() const {
-    return _catalogue.load() >= 800;
+    return _catalogue.load() >= 400;
 }
 
 void Housekeeper::catchUp() {
@@ -64,7 +66,8 @@ bool Housekeeper::round(Millis now, bool idle, std::uint64_t lastHeldSegment) tr
     for (std::size_t slice = 0; untidy && slice < slices; ++slice)
         untidy = tidy(now, idle, lastHeldSegment);
     bool unindexed = true;
-    for (std::size_t slice = 0; unindexed && slice < slices; slice += 2)
+    const std::size_t indexSlices = std::max((slices + 1) / 2, _index.isAwaited() ? slicesForReaders : 0);
+    for (std::size_t slice = 0; unindexed && slice < indexSlices; ++slice)
         unindexed = _index.maintain(now, idle);
     return untidy || unindexed;
 } catch (const StoreFull&) {
