@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-find_package(Poco 1.11 REQUIRED COMPONENTS Foundation Net NetSSL Util XML JSON Data DataSQLite)
+find_package(Poco 1.11 REQUIRED COMPONENTS Foundation Net NetSSL Util XML JSON)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Boost 1.74 REQUIRED)

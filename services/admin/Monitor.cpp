@@ -14,6 +14,16 @@ constexpr Millis snapshotLifetime = 2 * second;
 constexpr Millis restTime = minute;
 constexpr Millis driftLifetime = 30 * second;
 
+/// Cheap to get, and another text whenever a server with no messages may have another problem.
+std::string signsOf(Broker& broker) {
+    const Engine& engine = broker.engine();
+    std::string signs = std::string(codeOf(engine.availability())) + std::to_string(engine.commits()) +
+                        (engine.hasRoom() ? "+" : "-");
+    for (const auto& link : broker.links().status())
+        signs += std::to_string(static_cast<int>(link.state));
+    return signs;
+}
+
 } // namespace
 
 void Monitor::watch(std::shared_ptr<const Running> running) {
@@ -125,7 +135,7 @@ void Monitor::run() {
     nameThisThread("monitor");
     Millis sampled = systemClock().steady();
     std::shared_ptr<const Snapshot> current;
-    std::pair<std::uint64_t, std::uint64_t> seen;
+    std::string seen;
     Millis restUntil = 0;
     for (Millis wait = second;;) {
         std::unique_lock lock(_mutex);
@@ -139,7 +149,9 @@ void Monitor::run() {
         const auto changes = _changes;
         lock.unlock();
 
-        const std::pair state(changes, running->broker ? running->broker->engine().commits() : 0);
+        const bool hasMany = current && current->queues.size() > fewQueues;
+        const std::string state =
+            std::to_string(changes) + (hasMany && running->broker ? signsOf(*running->broker) : "");
         if (std::exchange(seen, state) != state || now >= restUntil) {
             current = snapshot(*running);
             const bool mayRest = current->queues.size() > fewQueues && current->totals.usage.messages == 0;

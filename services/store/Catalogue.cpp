@@ -19,12 +19,12 @@ constexpr int recordsPerSlice = 512;
 Catalogue::Catalogue(const std::filesystem::path& directory, const DiskSpace& space)
     : database(directory / "messages.db"), segments(directory, database), files(directory, database, space) {}
 
-std::vector<RowChange> Catalogue::take(JournalEntry entry) {
+Changes Catalogue::take(JournalEntry entry) {
     segments.note(entry);
     return note(std::move(entry));
 }
 
-std::vector<RowChange> Catalogue::note(JournalEntry entry) {
+Changes Catalogue::note(JournalEntry entry) {
     _entryBytes += sizeof entry + entry.changes.capacity();
     Changes changes = changesOf(_entries.emplace_back(std::move(entry)));
     for (const auto& row : changes.rows) {
@@ -32,12 +32,12 @@ std::vector<RowChange> Catalogue::note(JournalEntry entry) {
         if (row.file != 0 && row.type != RowChange::Type::Replace)
             files.note(row.file, row.type == RowChange::Type::Add ? 1 : -1);
     }
-    for (auto& lane : changes.lanes)
-        _lanes[lane.id] = std::move(lane);
-    for (auto& record : changes.records)
-        _records[record.key] = std::move(record);
+    for (const auto& lane : changes.lanes)
+        _lanes[lane.id] = lane;
+    for (const auto& record : changes.records)
+        _records[record.key] = record;
     history.note(changes.history);
-    return std::move(changes.rows);
+    return changes;
 }
 
 std::size_t Catalogue::load() const {
@@ -57,9 +57,9 @@ void Catalogue::flush() {
     forget();
 }
 
-std::vector<RowChange> Catalogue::commitDirectly(std::string changes) {
+Changes Catalogue::commitDirectly(std::string changes) {
     flush();
-    auto rows = note({std::move(changes)});
+    Changes noted = note({std::move(changes)});
     try {
         database.transactDurably([&] { write(); });
     } catch (...) {
@@ -67,7 +67,7 @@ std::vector<RowChange> Catalogue::commitDirectly(std::string changes) {
         throw;
     }
     forget();
-    return rows;
+    return noted;
 }
 
 void Catalogue::write() {

@@ -12,14 +12,14 @@ class Catalogue {
 public:
     Catalogue(const std::filesystem::path& directory, const DiskSpace& space);
 
-    /// Returns the rows that it changes, whose views last until the next flush.
-    std::vector<RowChange> take(JournalEntry entry);
+    /// Returns its changes, whose views last until the next flush.
+    Changes take(JournalEntry entry);
     /// What is pending, as a share of what is worth a flush; in percent.
     std::size_t load() const;
     /// If it throws StoreFull, all stays pending.
     void flush();
     /// Syncs changes that have no place in the journal. Throws StoreFull, having applied nothing.
-    std::vector<RowChange> commitDirectly(std::string changes);
+    Changes commitDirectly(std::string changes);
 
     std::vector<LaneState> lanes();
     std::string record(const RecordKey& key, Millis now);
@@ -34,7 +34,7 @@ public:
     HistoryTable history{database};
 
 private:
-    std::vector<RowChange> note(JournalEntry entry);
+    Changes note(JournalEntry entry);
     void write();
     void forget();
 

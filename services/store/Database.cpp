@@ -14,9 +14,10 @@ void check(sqlite3* handle, int code) {
     if (code == SQLITE_OK)
         return;
     const std::string text = std::string(sqlite3_db_filename(handle, "main")) + ": " + sqlite3_errmsg(handle);
-    if (code % 256 == SQLITE_FULL)
-        throw StoreFull(text);
     const int cause = code % 256 == SQLITE_IOERR ? sqlite3_system_errno(handle) : 0;
+    if (code % 256 == SQLITE_FULL ||
+        (sqlite3_extended_errcode(handle) == SQLITE_IOERR_WRITE && cause == EDQUOT))
+        throw StoreFull(text);
     throw StoreError(cause == 0 ? text : text + " (" + std::generic_category().message(cause) + ")");
 }
 
@@ -124,10 +125,6 @@ sqlite3_stmt* Database::statement(const char* sql) {
 
 void Database::keepLog() {
     sqlite3_db_config(_handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-}
-
-int Database::changes() const {
-    return sqlite3_changes(_handle);
 }
 
 void Database::writeUnlessFailed(const std::function<void()>& write) {

@@ -66,9 +66,6 @@ public:
         return rows.next() ? rows.number(0) : 0;
     }
 
-    /// The rows that the last statement changed.
-    int changes() const;
-
     /// If anything throws, the changes are rolled back. Until a checkpoint, a power cut may undo the latest
     /// transactions, each as a whole.
     void transact(const std::function<void()>& changes);

@@ -13,10 +13,10 @@ constexpr std::size_t bytesPerRead = 1024 * 1024;
 
 } // namespace
 
-HistoryTable::HistoryTable(Database& database)
-    : _database(database),
-      _start(database.number("SELECT place - length(piece) FROM history ORDER BY place LIMIT 1")),
-      _end(database.number("SELECT max(place) FROM history")) {}
+void HistoryTable::measure() {
+    _start = _database.number("SELECT place - length(piece) FROM history ORDER BY place LIMIT 1");
+    _end = _database.number("SELECT max(place) FROM history");
+}
 
 void HistoryTable::note(std::string_view piece) {
     if (piece.empty())
@@ -27,6 +27,8 @@ void HistoryTable::note(std::string_view piece) {
 }
 
 void HistoryTable::write() {
+    if (!_pending.empty())
+        measure();
     for (const auto& piece : _pending)
         append(piece);
 }
@@ -55,8 +57,13 @@ HistoryPlace HistoryTable::read(HistoryPlace from, const std::function<void(std:
 }
 
 bool HistoryTable::trim() {
-    if (excess() != 0)
-        _database.transact([&] { dropOldest(std::min(excess(), 4 * slice)); });
+    measure();
+    if (excess() == 0)
+        return false;
+    // A row goes whole, so the limit may lie within the oldest.
+    const auto oldest =
+        static_cast<HistoryPlace>(_database.number("SELECT min(place) FROM history")) - _start;
+    _database.transact([&] { dropOldest(std::max(oldest, std::min(excess(), 4 * slice))); });
     return excess() != 0;
 }
 

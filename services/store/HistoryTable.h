@@ -10,7 +10,7 @@ namespace waybill {
 /// The history: a row for the pieces of a few commits, keyed by the place at which it ends.
 class HistoryTable {
 public:
-    explicit HistoryTable(Database& database);
+    explicit HistoryTable(Database& database) : _database(database) {}
 
     /// Any thread.
     void setLimit(std::uint64_t bytes) { _limit = bytes; }
@@ -26,15 +26,16 @@ public:
     bool trim();
 
 private:
+    /// Before each change, since the last one may have been rolled back.
+    void measure();
     void append(std::string_view piece);
     std::uint64_t excess() const;
     void dropOldest(std::uint64_t bytes);
 
     Database& _database;
     std::atomic<std::uint64_t> _limit = endOfHistory;
-    /// A transaction that is rolled back leaves these too high, which only makes the limit a little loose.
-    HistoryPlace _start;
-    HistoryPlace _end;
+    HistoryPlace _start = 0;
+    HistoryPlace _end = 0;
     std::vector<std::string> _pending;
 };
 

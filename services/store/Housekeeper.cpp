@@ -28,9 +28,9 @@ void Housekeeper::commitDirectly(std::string changes) {
     count(_catalogue.commitDirectly(std::move(changes)));
 }
 
-void Housekeeper::count(const std::vector<RowChange>& rows) {
-    _index.committed(rows);
-    _changes += 1 + rows.size();
+void Housekeeper::count(const Changes& changes) {
+    _index.committed(changes.rows);
+    _changes += 1 + changes.rows.size() + changes.records.size();
 }
 
 std::size_t Housekeeper::slicesDue() const {
@@ -109,6 +109,7 @@ bool Housekeeper::shrink(bool eager) {
 
 // After a checkpoint the log is written from its start again, and needs no new space.
 void Housekeeper::makeRoom() {
+    _catalogue.files.releaseUnused();
     for (;;) {
         const bool shed = _space.shedBallast();
         try {

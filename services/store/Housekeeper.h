@@ -31,7 +31,7 @@ public:
     void makeRoom();
 
 private:
-    void count(const std::vector<RowChange>& rows);
+    void count(const Changes& changes);
     std::size_t slicesDue() const;
     /// One slice. Returns whether there is more space to give back.
     bool tidy(Millis now, bool idle, std::uint64_t lastHeldSegment);

@@ -111,9 +111,11 @@ std::uint64_t MessageTable::moveBodyIntoRow(LaneId lane, Sequence sequence, std:
             _database.query("SELECT offset, size FROM messages WHERE key = ? AND segment = ?", key, segment);
         row.next())
         bytes = _segments.read({segment, row.count(0)}, size = row.count(1));
-    if (size != 0)
-        _database.run("UPDATE messages SET segment = 0, offset = 0, size = 0, body = ? WHERE key = ?", bytes,
-                      key);
+    // A read that has failed may succeed another time, so the segment stays.
+    if (size == 0 || bytes.size() != size)
+        return 0;
+    _database.run("UPDATE messages SET segment = 0, offset = 0, size = 0, body = ? WHERE key = ?", bytes,
+                  key);
     return size;
 }
 

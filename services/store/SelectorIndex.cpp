@@ -73,7 +73,7 @@ const SelectorIndex::Run* SelectorIndex::runAfter(Id id, Sequence sequence) cons
 }
 
 void SelectorIndex::noteSearch(LaneId lane) {
-    forIndexesOf(lane, [](Id, LaneIndex& index) { index.isSearched = true; });
+    forIndexesOf(lane, [&](Id id, LaneIndex&) { _searched.insert(id); });
 }
 
 void SelectorIndex::hurry(LaneId lane) {
@@ -82,9 +82,8 @@ void SelectorIndex::hurry(LaneId lane) {
 }
 
 bool SelectorIndex::isAwaited() const {
-    const auto isSearched = [&](Id id) { return _indexes.at(id).isSearched; };
-    return std::any_of(_urgent.begin(), _urgent.end(), isSearched) || (_merge && isSearched(_merge->id)) ||
-           nextToMerge(false);
+    return std::any_of(_searched.begin(), _searched.end(),
+                       [&](Id id) { return _urgent.contains(id) || _unmerged.contains(id); });
 }
 
 void SelectorIndex::committed(const std::vector<RowChange>& rows) {
@@ -130,18 +129,23 @@ std::optional<SelectorIndex::Id> SelectorIndex::nextUrgent(Millis now, bool idle
     }
     for (const Id id : _urgent)
         if (const LaneIndex& index = _indexes[id];
-            idle || !_inBurst || index.isSearched || index.tail >= burstMessages)
+            idle || !_inBurst || _searched.contains(id) || index.tail >= burstMessages)
             return id;
     return std::nullopt;
 }
 
 bool SelectorIndex::maintain(Millis now, bool idle) {
+    // A review takes a slice, so it is worth it only after many removals.
+    if (_toReview.empty() && (idle || _removalsSinceReview >= extensionMessages + slice * _thinned.size())) {
+        _toReview.swap(_thinned);
+        _removalsSinceReview = 0;
+    }
     if (_extension)
         _extension->sorted ? write() : collect();
     else if (!_dropped.empty())
         erase();
-    else if (!_thinned.empty() && (idle || _removalsSinceReview >= extensionMessages))
-        review(_thinned.extract(_thinned.begin()).value());
+    else if (!_toReview.empty())
+        review(_toReview.extract(_toReview.begin()).value());
     else if (const auto urgent = nextUrgent(now, idle))
         begin(*urgent);
     else if (idle && !_behind.empty())
@@ -150,8 +154,8 @@ bool SelectorIndex::maintain(Millis now, bool idle) {
         merge();
     else if (const auto id = nextToMerge(idle))
         beginMerge(*id);
-    return _extension || _merge || !_dropped.empty() || !_thinned.empty() || !_urgent.empty() ||
-           !_behind.empty() || !_unmerged.empty();
+    return _extension || _merge || !_dropped.empty() || !_thinned.empty() || !_toReview.empty() ||
+           !_urgent.empty() || !_behind.empty() || !_unmerged.empty();
 }
 
 void SelectorIndex::begin(Id id) {
@@ -231,9 +235,10 @@ void SelectorIndex::write() {
 }
 
 std::optional<SelectorIndex::Id> SelectorIndex::nextToMerge(bool idle) const {
-    const auto found = std::find_if(_unmerged.begin(), _unmerged.end(),
-                                    [&](Id id) { return idle || _indexes.at(id).isSearched; });
-    return found == _unmerged.end() ? std::nullopt : std::optional(*found);
+    for (const Id id : idle ? _unmerged : _searched)
+        if (_unmerged.contains(id))
+            return id;
+    return std::nullopt;
 }
 
 void SelectorIndex::beginMerge(Id id) {
@@ -262,6 +267,8 @@ void SelectorIndex::beginMerge(Id id) {
     }
     if (sources.empty()) {
         _unmerged.erase(id);
+        if (!_urgent.contains(id))
+            _searched.erase(id);
         return;
     }
     Sequence first = endOfLane;
@@ -325,8 +332,6 @@ void SelectorIndex::review(Id id) {
         _dropped.push_back(run.id);
         entry = runs.erase(entry);
     }
-    if (_thinned.empty())
-        _removalsSinceReview = 0;
 }
 
 void SelectorIndex::erase() {

@@ -65,7 +65,6 @@ private:
         std::map<Sequence, Run> runs;
         /// About how many messages lie after the last run.
         std::uint64_t tail = 0;
-        bool isSearched = false;
 
         Sequence end() const { return runs.empty() ? 0 : runs.rbegin()->first; }
     };
@@ -117,11 +116,14 @@ private:
     std::optional<Merge> _merge;
     /// Indexes that have got a run since they were last merged.
     std::set<Id> _unmerged;
+    /// Those that a reader has found wanting since they were last merged.
+    std::set<Id> _searched;
     /// Indexes to extend now, and when idle.
     std::set<Id> _urgent;
     std::set<Id> _behind;
     /// Those whose runs may be nearly empty.
     std::set<Id> _thinned;
+    std::set<Id> _toReview;
     std::uint64_t _removalsSinceReview = 0;
     std::vector<std::int64_t> _dropped;
 

@@ -20,6 +20,7 @@ constexpr std::size_t longestInRow = 256;
 /// What commits weigh before they are handed to the background, and before they wait for it.
 constexpr std::size_t weightPerRound = 256 * 1024;
 constexpr std::size_t mostWeight = 4 * 1024 * 1024;
+constexpr Millis quietTime = 20;
 /// An idle store ends a segment of this size if little of it is used.
 constexpr std::uint64_t worthEnding = 512 * 1024;
 
@@ -72,6 +73,7 @@ public:
             _housekeeper.makeRoom();
             throw;
         }
+        _hasCommitted = true;
         // The background must not release a file that has just come into use again.
         if (hasFiles(batch.added) || hasFiles(batch.removed)) {
             catalogue();
@@ -108,11 +110,18 @@ public:
     }
 
     bool maintain(Millis now, bool idle) override {
+        // Requests that are refused for want of room keep the engine busy, and must not keep the room away.
+        if (std::exchange(_hasCommitted, false)) {
+            _lastCommit = now;
+            _isUntidy = true;
+        }
+        idle = idle || (_isUntidy && now - _lastCommit >= quietTime && _space.room() == 0);
         if (idle || _backup.isCopying()) {
             catalogue();
             const bool more =
                 (idle || _housekeeper.isDue()) && _housekeeper.round(now, idle, _backup.lastHeldSegment());
-            return _backup.step(idle) || more || (idle && endSparseSegment());
+            _isUntidy = _backup.step(idle) || more || !idle || endSparseSegment();
+            return _isUntidy;
         }
         if (!_background.isBusy() && (_weight >= weightPerRound || _housekeeper.isDue())) {
             _background.wait();
@@ -194,6 +203,10 @@ private:
     /// Commits that the catalogue has yet to take, and about the memory that they hold.
     std::vector<JournalEntry> _entries;
     std::size_t _weight = 0;
+    /// As maintain() has seen them.
+    bool _hasCommitted = false;
+    Millis _lastCommit = 0;
+    bool _isUntidy = true;
     Background _background{"catalogue"};
 };
 

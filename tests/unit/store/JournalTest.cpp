@@ -156,6 +156,8 @@ class JournalTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aLostLogOfSqliteLosesNothing);
     CPPUNIT_TEST(givesSpaceBackWhileOldMessagesStay);
     CPPUNIT_TEST(aBusyStoreGivesSpaceBackToo);
+    CPPUNIT_TEST(refusedPutsDoNotKeepSpaceFromComingBack);
+    CPPUNIT_TEST(aBodyThatCannotBeReadIsNotCompactedAway);
     CPPUNIT_TEST(agreesWithAModelWhateverIsPendingCompactedOrReplayed);
     CPPUNIT_TEST_SUITE_END();
 
@@ -272,6 +274,42 @@ class JournalTest : public CppUnit::TestFixture {
         }
         ASSERT_EVENTUALLY(bytesOfStore(rig.folder.path()) < 7 * Journal::segmentBytes);
         ASSERT_IS(rig.depth("Old"), 800);
+    }
+
+    void refusedPutsDoNotKeepSpaceFromComingBack() {
+        Rig rig;
+        rig.queue("Q").consumed = true;
+        rig.putMany(200, "m", [](Put& put, std::size_t) { put.body = Body(std::string(200'000, 'x')); });
+        rig.tidy();
+        rig.topology.diskReserve = std::uint64_t{1} << 60;
+        rig.configure();
+        drain(rig);
+        for (int refused = 0; refused < 50; ++refused) {
+            rig.clock.advance(5);
+            ASSERT_IS(rig.put("more").status, Status::DiskFull);
+        }
+        ASSERT_EVENTUALLY(bytesOfStore(rig.folder.path()) < 2'000'000);
+    }
+
+    void aBodyThatCannotBeReadIsNotCompactedAway() {
+        Rig rig;
+        const Body body(std::string(200'000, 'x'));
+        rig.queue("Old");
+        rig.queue("Q").consumed = true;
+        rig.configure();
+        rig.put(putOf("old", [&](Put& put) { put = {{{}, "Old"}, put.envelope, body}; }));
+        rig.putMany(100, "m", [](Put& put, std::size_t) { put.body = Body(std::string(200'000, 'y')); });
+        rig.put("next");
+        rig.restart();
+        drain(rig);
+        const std::string whole = readFile(rig.folder.path() / firstSegment);
+        resize_file(rig.folder.path() / firstSegment, 100'000);
+        rig.tidy();
+        rig.close();
+        CPPUNIT_ASSERT(exists(rig.folder.path() / firstSegment));
+        rig.folder.write(firstSegment, whole);
+        rig.open();
+        CPPUNIT_ASSERT(bytesOf(rig.read({"Old"}).message->body) == body.bytes());
     }
 
     void agreesWithAModelWhateverIsPendingCompactedOrReplayed() {
