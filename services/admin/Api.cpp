@@ -69,6 +69,10 @@ ApiReply failure(AuditEntry& audit) {
         json.text("error", refusal ? codeOfStatus(status) : badConfiguration).text("message", error.what());
         json.objects("errors", error.errors(), [&](const Diagnostic& each) { describe(json, each); });
         return ApiReply::json(json.finish(), status);
+    } catch (const StoreAway&) {
+        audit.outcome = AuditEntry::Outcome::Failed;
+        audit.detail = describe(Status::StoreAway);
+        return ApiReply::error(503, codeOf(Status::StoreAway), audit.detail);
     } catch (const std::future_error&) {
         audit.outcome = AuditEntry::Outcome::Failed;
         audit.detail = describe(Status::Stopping);

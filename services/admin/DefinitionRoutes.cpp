@@ -100,7 +100,14 @@ void refuseIfTaken(const Call& call, bool taken) {
 }
 
 void refuseIfHolding(const Call& call, std::uint64_t messages) {
-    if (messages != 0 && !call.flag("force"))
+    if (call.flag("force"))
+        return;
+    if (const Status status = call.engine().availability(); isAbsence(status))
+        throw ApiError(503, codeOf(status),
+                       "whether " + quote(call.arguments.front()) + " has messages is not known, as " +
+                           std::string(describe(status)) +
+                           "; 'force' removes it from this server's files and leaves any messages");
+    if (messages != 0)
         throw HttpError(409, quote(call.arguments.front()) + " still has " + counted(messages, "message") +
                                  "; with 'force' they stay on disk until it returns or they are purged");
 }

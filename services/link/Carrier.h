@@ -15,6 +15,9 @@ public:
     virtual ~Carrier() = default;
     /// Blocks. Throws if no answer came.
     virtual Response carry(const Request& request) = 0;
+
+    /// A carrier that makes several calls for one request asks this before each further one.
+    std::function<bool()> maySend = [] { return true; };
 };
 
 /// What a caller says of itself in the headers of each request.

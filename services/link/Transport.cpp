@@ -38,6 +38,7 @@ public:
     State(Addresses& addresses, const CarrierFactory& carrier, const Engine& engine)
         : _addresses(addresses), _engine(engine), _factory(carrier), _carrier(carrier.make(_caller)) {
         _caller.watchSilence([this](std::chrono::milliseconds silence) { onSilence(silence); });
+        _carrier->maySend = [&engine] { return !isAbsence(engine.availability()); };
     }
 
     void start(Dialogue& dialogue) {
@@ -88,11 +89,18 @@ private:
         }
     }
 
+    /// A server that wakes after its term must not deliver, nor pass for the one that has taken its place.
+    void requireTerm() const {
+        if (const Status status = _engine.availability(); isAbsence(status))
+            throw std::runtime_error(std::string(describe(status)));
+    }
+
     // Any request may be repeated, and a batch is taken only by the server that it names.
     Response carry(const Request& request) {
         const auto addresses = _addresses.inTurn();
         std::set<std::string> causes;
         for (const HttpDestination& address : addresses) {
+            requireTerm();
             try {
                 _caller.setDestination(address);
                 _underWay = {&request, &address};
@@ -134,6 +142,7 @@ private:
                 throw std::runtime_error("the link has stopped");
         };
         checkStopped({});
+        requireTerm();
         address.connectTime = address.silenceTime = greetingTime;
         HttpCaller caller(std::move(address));
         caller.watchSilence(checkStopped);

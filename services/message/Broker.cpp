@@ -46,7 +46,7 @@ Broker::Broker(const std::filesystem::path& dataDirectory, std::size_t networkTh
 
 Broker::Broker(const std::filesystem::path& dataDirectory, std::size_t networkThreads,
                std::unique_ptr<SharedStore> shared)
-    : _store(std::move(shared)), _engine(*_store, systemClock(), log, Status::StoreAway),
+    : _fail(shared->fail), _store(std::move(shared)), _engine(*_store, systemClock(), log, Status::StoreAway),
       _loops(makeLoops(networkThreads)), _consumers(_engine, dataDirectory, log), _links(_engine, {}, log),
       _remoteInterfaces(loops()),
       _terms(std::make_unique<Terms>(static_cast<SharedStore&>(*_store), _engine, _links, log)) {}

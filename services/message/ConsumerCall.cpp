@@ -1,6 +1,7 @@
 #include "services/message/ConsumerCall.h"
 
 #include "services/queue/Limits.h"
+#include "services/queue/Store.h"
 
 #include <istream>
 
@@ -13,10 +14,12 @@ public:
         : _stream(body), _buffer(std::min<std::uint64_t>(body.size(), 256 * 1024)) {}
 
 protected:
-    int_type underflow() override {
+    int_type underflow() override try {
         const auto size = _stream.read(_buffer);
         setg(_buffer.data(), _buffer.data(), _buffer.data() + size);
         return size == 0 ? traits_type::eof() : traits_type::to_int_type(_buffer.front());
+    } catch (const StoreAway& error) {
+        throw sdk::Unavailable(error.what());
     }
 
 private:

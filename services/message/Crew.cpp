@@ -104,6 +104,10 @@ void Crew::deliver(Job& job) {
         // What others have finished must not be repeated by the crash that may follow.
         if (call.beganAlone())
             awaitCommits(_engine);
+        // The term may have ended during any of the waits until here, and another server has the message
+        // then.
+        if (_engine.availability() != Status::Ok || !_engine.renew(job.delivery.lease, never))
+            return end(job, std::nullopt);
         if (_logCall)
             _logCall(Severity::Information,
                      "sent " + summaryOf(*message) + " from " + _queue + " to " + consumer);

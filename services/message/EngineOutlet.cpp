@@ -26,6 +26,8 @@ Body storeLargeBody(Engine& engine, const Address& to, const NextPiece& next) {
         return writer->finish();
     } catch (const StoreFull&) {
         throw publishError(to, Status::DiskFull);
+    } catch (const StoreAway&) {
+        throw publishError(to, Status::StoreAway);
     }
 }
 

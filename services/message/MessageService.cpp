@@ -61,7 +61,9 @@ void MessageService::openBroker(Runtime& runtime) {
     const auto& directory = runtime.plan.dataDirectory();
     if (const auto settings = runtime.plan.find<PostgresSettings>()) {
         refuseUnmovedStore(directory);
-        _broker = std::make_shared<Broker>(directory, _networkThreads, makePostgresStore(*settings));
+        auto store = makePostgresStore(*settings);
+        store->fail = runtime.fail;
+        _broker = std::make_shared<Broker>(directory, _networkThreads, std::move(store));
     } else {
         _broker = std::make_shared<Broker>(directory, _networkThreads, runtime.fail);
     }

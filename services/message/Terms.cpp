@@ -1,6 +1,7 @@
 #include "services/message/Terms.h"
 
 #include "container/Text.h"
+#include "services/queue/Codec.h"
 #include "services/store/postgres/Migration.h"
 
 #include <utility>
@@ -34,24 +35,38 @@ void Terms::run() {
 
 void Terms::serveTerm() {
     std::string cause;
+    std::exception_ptr damage;
     try {
         refuseIfMigrating(_store);
         const auto records = _store.records(RecordKind::Server);
         _engine.open();
-        _links.resume(records);
-
-        const TermStatus status = _store.status();
-        _told = "active in term " + std::to_string(status.term) + " on " + status.address +
-                (status.replicated ? ", with commits replicated" : ", with commits not replicated");
-        _log(Severity::Information, _told);
-        noteTried();
+        announce(records);
         _engine.run();
-    } catch (...) {
+    } catch (const std::exception& error) {
         cause = currentErrorText();
+        if (dynamic_cast<const StoreDamaged*>(&error) || dynamic_cast<const FormatError*>(&error))
+            damage = std::current_exception();
     }
     _engine.suspend();
     _store.endTerm(cause);
     _links.suspend();
+    if (damage)
+        std::rethrow_exception(damage);
+}
+
+/// Starts the links, and says that this server is active.
+void Terms::announce(const std::vector<Record>& records) try {
+    _links.resume(records);
+    const TermStatus status = _store.status();
+    _told = "active in term " + std::to_string(status.term) + " on " + status.address +
+            (status.replicated ? ", with commits replicated" : ", with commits not replicated");
+    _log(Severity::Information, _told);
+    noteTried();
+} catch (...) {
+    // What the engine has taken on since it opened refers to lanes that end with the term.
+    _engine.suspend();
+    _engine.run();
+    throw;
 }
 
 void Terms::standBy() {

@@ -15,7 +15,7 @@ public:
 
     const SharedStore& store() const { return _store; }
 
-    /// On the store thread, until stop().
+    /// On the store thread, until stop(). Throws if the store is damaged.
     void run();
     /// So that a server that calls itself ready is active, if it can be. Waits for a few seconds at most.
     void awaitFirstTry();
@@ -24,6 +24,7 @@ public:
 
 private:
     void serveTerm();
+    void announce(const std::vector<Record>& records);
     void standBy();
     void noteTried();
     /// False once stopped.

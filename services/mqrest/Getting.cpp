@@ -82,6 +82,8 @@ private:
     void inspect(const Delivery& delivery, const Responder& responder) {
         try {
             answer(delivery, hasUtf8Body(*delivery.message, _gone), responder);
+        } catch (const StoreAway&) {
+            leave(delivery, RestError(Status::StoreAway), responder);
         } catch (...) {
             Poco::Logger::get("MqRestService").error(escapeForLog(currentErrorText(), 1024));
             leave(delivery, RestError(unreadable, "the message's body cannot be read"), responder);

@@ -31,6 +31,8 @@ Admission RestHandler::admit(const HttpHead& head) {
 HttpResponse RestHandler::refuseBody(const HttpHead& head, int status, const std::string& cause) const {
     if (status == 507)
         return RestError(Status::DiskFull).response();
+    if (status == 503 && cause == describe(Status::StoreAway))
+        return RestError(Status::StoreAway).response();
     if (status != 413)
         return RestError(notStored, cause).response();
     if (head.method() == "POST" && RestRequest(head).target.segments.front() == "messaging")

@@ -149,9 +149,15 @@ void check(const Execution& execution, const Item* existing, const Entry& entry,
     }
 }
 
+bool isStandby(const Execution& execution) {
+    return execution.broker.engine().availability() == Status::Standby;
+}
+
 /// For the transmission queue that a sender leaves. One that came with the sender would go with it.
 void keepMessages(const Execution& execution, const std::string& name) {
-    if (execution.depthOf(name) == 0)
+    // One with a definition of its own stays in any case, so a standby need not know what it holds.
+    const Item* defined = execution.catalog.find(queues, name);
+    if ((isStandby(execution) && defined != nullptr && defined->id) || execution.depthOf(name) == 0)
         return;
     if (const Item& queue = execution.catalog.get(queues, name); !queue.id)
         execution.catalog.put(&queue, Entry(queue.entry));
@@ -219,6 +225,12 @@ void removeQueue(Execution& execution, const Item& queue) {
             throw Failure(faults::inUse,
                           quote(name) + " is the DEST of the subscription " + quote(subscription));
 
+    if (isLocalQueue(queue.entry) && isStandby(execution) && execution.command.find("PURGE"))
+        execution.result.notes.emplace_back(
+            "This server is the standby, so only the definition has gone, and no message.");
+    else if (isLocalQueue(queue.entry))
+        execution.requireStore(
+            ". Delete the queue there first, then here with PURGE, which removes only the definition");
     const auto status = isLocalQueue(queue.entry) ? execution.broker.engine().status(name) : std::nullopt;
     const bool holdsMessages = status && status->usage.messages != 0;
     if (holdsMessages && !execution.command.find("PURGE"))

@@ -150,8 +150,7 @@ void show(const Execution& execution, const View& view) {
 }
 
 QueueStatus statusOf(const Execution& execution, const Item& queue) {
-    if (const Status status = execution.broker.engine().availability(); isAbsence(status))
-        throw Failure(faults::unexpected, std::string(describe(status)));
+    execution.requireStore();
     return execution.broker.engine().status(queue.entry.name()).value_or(QueueStatus());
 }
 
@@ -196,6 +195,7 @@ std::optional<Attributes> channelStatus(const Execution& execution, const Item& 
     const Entry& entry = channel.entry;
     if (entry.kind != Entry::Kind::Link)
         return std::nullopt;
+    execution.requireStore();
     const auto live = execution.broker.links().status(entry.name());
     const auto pending = execution.pendingLinks.find(entry.name());
     const bool isPending = pending != execution.pendingLinks.end();

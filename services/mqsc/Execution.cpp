@@ -55,7 +55,15 @@ void Execution::requireLive() const {
         throw EarlierCommandsPending();
 }
 
+void Execution::requireStore(std::string_view advice) const {
+    if (const Status status = broker.engine().availability(); isAbsence(status))
+        throw Failure(faults::unexpected,
+                      std::string(describe(status)).append(status == Status::Standby ? advice : ""));
+}
+
 std::uint64_t Execution::depthOf(const std::string& queue) const {
+    requireStore(". Only that one knows what the queue holds: run the command there, and copy any change of "
+                 "its files");
     const auto status = broker.engine().status(queue);
     return status ? status->usage.messages : 0;
 }

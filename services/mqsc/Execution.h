@@ -37,7 +37,9 @@ struct Execution {
     /// Call it before changing anything. If it throws, the command is run again once those are live.
     void requireLive() const;
 
-    /// How many messages that queue holds now.
+    /// Throws Failure on a server that does not hold its store, and so knows nothing of messages and links.
+    void requireStore(std::string_view advice = {}) const;
+    /// How many messages that queue holds now. Throws Failure if that is not known.
     std::uint64_t depthOf(const std::string& queue) const;
 
     /// These throw Failure.

@@ -107,6 +107,7 @@ void startChannel(Execution& execution) {
     const Item& channel = execution.object();
     if (!isSender(channel))
         return execution.ignore("a receiver channel is always ready");
+    execution.requireStore();
     const std::string& link = channel.entry.name();
     execution.onceLive = [&broker = execution.broker, &catalog = execution.catalog, link](Result& result) {
         if (isStopped(broker, link))
@@ -132,6 +133,7 @@ void stopChannel(Execution& execution) {
                                            "without one; stop the sender or the listener");
     if (equalsIgnoringCase(execution.command.valueOf("STATUS"), "INACTIVE"))
         return execution.ignore("a channel that is only inactive starts again with its next message");
+    execution.requireStore();
     const std::string& link = channel.entry.name();
     if (execution.pendingLinks.contains(link) || !execution.broker.links().status(link))
         execution.requireLive();
@@ -145,6 +147,7 @@ void pingChannel(Execution& execution) {
     const Item& channel = execution.object();
     if (!isSender(channel))
         throw Failure(faults::wrongType, "Only a sender channel can ping");
+    execution.requireStore();
     execution.linkToPing = channel.entry.name();
 }
 

@@ -63,6 +63,8 @@ void BodyStream::readFile(std::span<char> buffer) try {
     _checksum->add({buffer.data(), buffer.size()});
     if (_offset + buffer.size() == _body.size() && _checksum->value() != _body.checksum())
         throw StoreError("the body's file does not match its checksum");
+} catch (const StoreAway& error) {
+    throw StoreAway(_owner + error.what());
 } catch (const StoreError& error) {
     throw StoreError(_owner + error.what());
 }

@@ -138,6 +138,7 @@ class FailOverTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(FailOverTest);
     CPPUNIT_TEST(theActiveServerIsKilled);
     CPPUNIT_TEST(theActiveServerFreezesAndWakes);
+    CPPUNIT_TEST(aWokenServerCallsNeitherItsConsumerNorItsPeer);
     CPPUNIT_TEST(theDatabaseRestarts);
     CPPUNIT_TEST(theReplicaIsPromoted);
     CPPUNIT_TEST_SUITE_END();
@@ -160,6 +161,43 @@ class FailOverTest : public CppUnit::TestFixture {
         // What it remembers of its first term is of no use in its second.
         scene.survive([&] { ASSERT_IS(scene.second.stop(), 0); });
         scene.audit();
+    }
+
+    /// It freezes with a message in hand, whose consumer is still starting.
+    void aWokenServerCallsNeitherItsConsumerNorItsPeer() {
+        const Cluster cluster;
+        HubNode first(cluster.store());
+        HubNode second(cluster.store());
+        Finance finance({&first, &second});
+        finance.start();
+        for (HubNode* node : {&first, &second}) {
+            node->row.insert(node->row.find(','), "|Work");
+            node->messageService += xml::consumerQueue("Work", scripted(*node, "slow"));
+            node->start();
+            ASSERT_EVENTUALLY(first.isActive());
+        }
+        const auto reachesFinance = [&](const HubNode& node) {
+            const auto before = finance.depth("Far");
+            ASSERT_IS(node.request("POST", "/Far/a", "body").status, 201);
+            ASSERT_EVENTUALLY(finance.depth("Far") == before + 1 && node.depth("Far") == 0);
+        };
+        reachesFinance(first);
+        ASSERT_IS(first.request("POST", "/Work/invoice", "body").status, 201);
+        first.process().awaitOutput("slow starts");
+
+        first.process().signal(SIGSTOP);
+        openGate(first);
+        openGate(second);
+        second.process().awaitOutput("slow ends invoice");
+        reachesFinance(second);
+
+        first.process().signal(SIGCONT);
+        ASSERT_EVENTUALLY(first.readiness().starts_with("503 this server is the standby"));
+        reachesFinance(second);
+        ASSERT_IS(first.stop(), 0);
+        ASSERT_IS(occurrences(first.log(), "slow begins"), 0);
+        ASSERT_IS(occurrences(finance.log(), "a second server"), 0);
+        ASSERT_IS(finance.depth("Far"), 3);
     }
 
     void theDatabaseRestarts() {

@@ -6,7 +6,7 @@ namespace {
 const std::string secret = xml::set("secret", "the secret of the shop");
 const std::string adminPassword = "the administrator's";
 
-std::string targetOf(const HubNode& node) {
+std::string targetOf(const TestSite& node) {
     return xml::object("Target",
                        "<Arg>127.0.0.1</Arg><Arg type='int'>" + std::to_string(node.remotePort) + "</Arg>");
 }
@@ -45,6 +45,18 @@ Shop::Shop(const std::vector<const HubNode*>& nodes) : TestSite("shop") {
     messageService = xml::call("addLink", {xml::object("Link", link)}) +
                      xml::call("addRemoteQueue",
                                {xml::object("RemoteQueue", "<Arg>Out</Arg><Arg>Back</Arg><Arg>hub</Arg>")});
+}
+
+Finance::Finance(const std::vector<HubNode*>& nodes) : TestSite("finance") {
+    row = "AGMQ:Far, DELETE";
+    messageService = xml::call("addBranch", {xml::object("Branch", "<Arg>hub</Arg>" + secret)});
+    const std::string link =
+        "<Arg>finance</Arg><Arg>" + targetOf(*this) + "</Arg>" + secret + xml::set("collects", "true");
+    for (HubNode* node : nodes) {
+        node->row.insert(node->row.find(','), "|Far");
+        node->messageService +=
+            xml::call("addLink", {xml::object("Link", link)}) + xml::call("addRoute", {"Far", "finance"});
+    }
 }
 
 CommandResult administer(const HubNode& node, std::vector<std::string> arguments) {

@@ -26,6 +26,12 @@ public:
     explicit Shop(const std::vector<const HubNode*>& nodes);
 };
 
+/// A server that the nodes dial as its branch, and that gets their queue Far.
+class Finance : public TestSite {
+public:
+    explicit Finance(const std::vector<HubNode*>& nodes);
+};
+
 /// Runs the program as the hub's administrator.
 CommandResult administer(const HubNode& node, std::vector<std::string> arguments);
 

@@ -9,6 +9,8 @@ namespace waybill::test {
 class StandbyTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(StandbyTest);
     CPPUNIT_TEST(aStandbySaysSoOnEveryInterface);
+    CPPUNIT_TEST(aStandbyDoesNotTakeItsQueuesForEmpty);
+    CPPUNIT_TEST(aDamagedHeaderStopsTheServer);
     CPPUNIT_TEST(theCommandLineFindsTheActiveServer);
     CPPUNIT_TEST(withoutItsDatabaseAServerRefusesAndHeals);
     CPPUNIT_TEST(aServerStopsWhileItsDatabaseHangs);
@@ -58,6 +60,77 @@ class StandbyTest : public CppUnit::TestFixture {
         ASSERT_IS(active.stop(), 0);
         standby.setStore({});
         ASSERT_CONTAINS(standby.reload().output, "a change of store needs a restart");
+    }
+
+    void aStandbyDoesNotTakeItsQueuesForEmpty() {
+        const Cluster cluster;
+        HubNode active(cluster.store());
+        HubNode standby(cluster.store());
+        const std::uint16_t restPort = freePort();
+        standby.messageService += xml::queue("Spare");
+        standby.moreServices +=
+            xml::call("addService",
+                      {xml::object("AuthenticationService",
+                                   xml::call("addUser", {"app", "a-long-password", "MQWebUser"}) +
+                                       xml::call("grant", {"app", "put,get,browse", "Q"}))}) +
+            xml::call(
+                "addService",
+                {xml::object("MqRestService", xml::call("listen", {"127.0.0.1", std::to_string(restPort)}))});
+        startBoth(active, standby);
+        ASSERT_IS(active.request("POST", "/Q/a", "body").status, 201);
+
+        const auto mqsc = [&](const std::string& script) {
+            return HttpClient(standby.data() / "waybill.sock")
+                .request("POST", "/api/v1/mqsc", {}, script)
+                .body;
+        };
+        ASSERT_CONTAINS(mqsc("DEFINE QLOCAL(FAR) USAGE(XMITQ)\nDEFINE CHANNEL(OUT) CHLTYPE(SDR) XMITQ(FAR) "
+                             "CONNAME('127.0.0.1(" +
+                             std::to_string(freePort()) + ")')"),
+                        "\"failed\":0");
+        const std::string files = readFile(standby.file());
+        for (const char* command :
+             {"CLEAR QLOCAL(Q)", "DELETE QLOCAL(Q)", "ALTER QLOCAL('Spare') USAGE(XMITQ)",
+              "DISPLAY QSTATUS(Q)", "DISPLAY CHSTATUS(OUT)", "START CHANNEL(OUT)", "STOP CHANNEL(OUT)",
+              "PING CHANNEL(OUT)"}) {
+            const std::string answer = mqsc(command);
+            ASSERT_CONTAINS(answer, "\"failed\":1");
+            ASSERT_CONTAINS(answer, "this server is the standby");
+        }
+        const HttpReply removal = standby.manage("DELETE", "definitions/queues/Q");
+        ASSERT_IS(removal.status, 503);
+        ASSERT_CONTAINS(removal.body, "\"standby\"");
+        ASSERT_IS(readFile(standby.file()), files);
+
+        const HttpHeaders headers{{"Authorization", "Basic YXBwOmEtbG9uZy1wYXNzd29yZA=="},
+                                  {"ibm-mq-rest-csrf-token", "x"},
+                                  {"Content-Type", "text/plain"}};
+        for (const std::string method : {"POST", "GET", "DELETE"}) {
+            const HttpReply reply =
+                HttpClient(restPort).request(method, "/ibmmq/rest/v3/messaging/qmgr/hub/queue/Q/message",
+                                             headers, method == "POST" ? "body" : "");
+            ASSERT_CONTAINS(reply.body, "this server is the standby");
+            ASSERT_IS(reply.status, 503);
+        }
+
+        // Its files can still follow those of the active server.
+        ASSERT_CONTAINS(mqsc("DELETE CHANNEL(OUT)"), "\"failed\":0");
+        ASSERT_CONTAINS(mqsc("DELETE QLOCAL(Q) PURGE"), "only the definition has gone");
+        ASSERT_IS(standby.manage("DELETE", "definitions/queues/Spare?force=true").status, 200);
+        ASSERT_IS(occurrences(readFile(standby.file()), "Spare"), 0);
+        ASSERT_IS(active.depth("Q"), 1);
+    }
+
+    void aDamagedHeaderStopsTheServer() {
+        const Cluster cluster;
+        HubNode node(cluster.store());
+        node.start();
+        ASSERT_EVENTUALLY(node.request("POST", "/Q/a", "body").status == 201);
+        cluster.sql("UPDATE waybill_hub.messages SET header = 'x' || header");
+        // The next term reads it.
+        cluster.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'waybill'");
+        ASSERT_IS(node.process().wait(), 1);
+        ASSERT_CONTAINS(node.log(), "the store failed: the store is damaged: the header of message");
     }
 
     void theCommandLineFindsTheActiveServer() {

@@ -92,6 +92,10 @@ class TermTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aCommitThatStopsWaitingForItsReplicaIsNotAcknowledged);
     CPPUNIT_TEST(aFullDatabaseRefusesPutsAndGoesOn);
     CPPUNIT_TEST(unusedBodiesAndLabelsAreDeleted);
+    CPPUNIT_TEST(anUploadWaitsForTheReplicaNowAndThen);
+    CPPUNIT_TEST(anUploadDoesNotGoOnAfterTheDatabaseHasRestarted);
+    CPPUNIT_TEST(aLowerTermIsRefusedUntilARestart);
+    CPPUNIT_TEST(aTermThatNeverBeganMayBeLost);
     CPPUNIT_TEST(aNewerSchemaIsLeftAlone);
     CPPUNIT_TEST_SUITE_END();
 
@@ -171,7 +175,7 @@ private:
         CPPUNIT_ASSERT(node.engine.subscribe("other") != subscriber);
         node.engine.unsubscribe(subscriber);
         CPPUNIT_ASSERT_THROW(writer->finish(), StoreAway);
-        CPPUNIT_ASSERT_THROW(bytesOf(body), StoreError);
+        CPPUNIT_ASSERT_THROW(bytesOf(body), StoreAway);
         ASSERT_IS(node.put(withBody(body)), Status::StoreAway);
         ASSERT_IS(node.put(withBody(node.largeBody())), Status::Ok);
     }
@@ -288,6 +292,59 @@ private:
         node.engine.sweep({Sweep::Action::Delete, "Q"}, [](Status, SweepResult) {});
         node.work();
         ASSERT_IS(tidy(), "0|0|f");
+    }
+
+    void anUploadWaitsForTheReplicaNowAndThen() {
+        Node node(_settings);
+        node.begin();
+        sql("ALTER TABLE chunks ADD waits text DEFAULT current_setting('synchronous_commit')");
+        const auto writer = node.engine.createBody();
+        for (int count = 0; count < 9; ++count)
+            writer->write(std::string(1024 * 1024, 'x'));
+        ASSERT_IS(sql("SELECT start >> 20 FROM chunks WHERE waits = 'on' ORDER BY start"), "3\n7");
+    }
+
+    void anUploadDoesNotGoOnAfterTheDatabaseHasRestarted() {
+        // So that no renewal finds it out first.
+        _settings.leaseTime = minute;
+        Node node(_settings);
+        node.begin();
+        const auto writer = node.engine.createBody();
+        writer->write(std::string(1'000'000, 'x'));
+        sharedCluster().stop(SIGQUIT);
+        sharedCluster().start();
+        CPPUNIT_ASSERT_THROW(writer->finish(), StoreAway);
+    }
+
+    void aLowerTermIsRefusedUntilARestart() {
+        Node active(_settings);
+        Node standby(_settings);
+        active.begin();
+        active.end();
+        active.begin();
+        CPPUNIT_ASSERT(!standby.store->beginTerm({}));
+        sql("UPDATE lease SET expires = expires + interval '1 s'");
+        CPPUNIT_ASSERT(!standby.store->beginTerm({}));
+        active.end();
+
+        sql("UPDATE lease SET term = 1");
+        for (const Node* node : {&active, &standby}) {
+            CPPUNIT_ASSERT(!node->store->beginTerm({}));
+            ASSERT_CONTAINS(node->store->status().error, "is at term 1, but this server has seen term 2");
+        }
+        ASSERT_IS(sql("SELECT term FROM lease"), "1");
+        Node(_settings).begin();
+    }
+
+    /// As when a primary that is cut off takes it, and then its replica is promoted.
+    void aTermThatNeverBeganMayBeLost() {
+        Node(_settings).begin();
+        Node standby(_settings);
+        sql("UPDATE lease SET term = 2, expires = now() + interval '1 hour'");
+        for (int looks = 0; looks < 2; ++looks)
+            CPPUNIT_ASSERT(!standby.store->beginTerm({}));
+        sql("UPDATE lease SET term = 1, expires = now()");
+        standby.begin();
     }
 
     void aNewerSchemaIsLeftAlone() {

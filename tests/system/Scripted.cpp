@@ -11,11 +11,24 @@ struct Scripted : sdk::Consumer {
     /// While this file does not exist, `wait...` blocks, and `fail...`, `reject...` and `down...` throw.
     std::filesystem::path gate;
 
+    /// With the label `slow`, it blocks like `wait...`.
+    void start() override {
+        if (label != "slow")
+            return;
+        log().info("slow starts");
+        awaitGate();
+    }
+
+    void awaitGate() const {
+        while (!exists(gate))
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+
     void onMessage(sdk::Message& message) {
         const std::string name = message.name();
         log().info(label + " begins " + name);
-        while (name.starts_with("wait") && !exists(gate))
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        if (name.starts_with("wait"))
+            awaitGate();
         if (!exists(gate)) {
             if (name.starts_with("fail"))
                 throw std::runtime_error("failed on purpose");

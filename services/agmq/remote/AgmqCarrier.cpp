@@ -51,7 +51,7 @@ public:
             response = sendFrame(request);
         } else {
             response = _batches && !holdsUnsentBody(request) ? sendFrame(request) : postEach(request);
-            if (std::exchange(_headersWereTooLarge, false) && !tookAny(response))
+            if (std::exchange(_headersWereTooLarge, false) && !tookAny(response) && maySend())
                 tryAsFrame(request, response);
         }
         // AGMQ has no greeting, so messages are bound to the destination, whoever answers there.
@@ -90,7 +90,7 @@ private:
             _unsent.erase(lane.lane);
             link::Progress& progress = response.lanes.emplace_back();
             while (goesOn && progress.taken < lane.items.size())
-                goesOn = post(request, lane, progress, response) && systemClock().steady() < end;
+                goesOn = post(request, lane, progress, response) && systemClock().steady() < end && maySend();
         }
         // A POST cannot go in slices: the body streams with its message, in the next batch.
         if (request.slice) {

@@ -6,6 +6,8 @@ namespace waybill::postgres {
 namespace {
 
 constexpr std::size_t chunkBytes = 512 * 1024;
+/// A renewal of the lease waits for all that was written before it, so uploads must not run far ahead.
+constexpr std::size_t maxLazyBytes = 4 * 1024 * 1024;
 constexpr std::size_t maxConnections = 8;
 constexpr std::int64_t chunksPerSweep = 8;
 
@@ -149,7 +151,12 @@ private:
     void store(bool isLast) try {
         Loan loan(*_bodies);
         Connection& connection = loan.connection();
-        isLast ? _bodies->_term->beginCommit(connection) : _bodies->_term->beginLazyCommit(connection);
+        if (isLast || (_bodies->_lazyBytes += _pending.size()) >= maxLazyBytes) {
+            _bodies->_lazyBytes = 0;
+            _bodies->_term->beginCommit(connection);
+        } else {
+            _bodies->_term->beginLazyCommit(connection);
+        }
         const std::uint64_t id = _handle->id();
         if (!std::exchange(_hasRow, true))
             connection.add("INSERT INTO bodies VALUES ($1, 0, NULL, now())", {id});

@@ -31,6 +31,8 @@ private:
 
     const std::shared_ptr<Term> _term;
     std::atomic<bool> _mayHaveUnused = true;
+    /// What all writers have stored since one of them last waited for the disk and the replica.
+    std::atomic<std::size_t> _lazyBytes = 0;
     Millis _nextExpiry = 0;
 
     std::mutex _mutex;

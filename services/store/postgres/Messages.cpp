@@ -38,9 +38,11 @@ Sequence sequenceIn(std::uint64_t key) {
     return key & lastSequence;
 }
 
-BodyReference readRow(const Rows& rows, std::size_t row, Message& message) {
+BodyReference readRow(const Rows& rows, std::size_t row, Message& message) try {
     const std::uint64_t key = rows.count(row, 0);
     return readHeader(rows.bytes(row, 1), laneIn(key), sequenceIn(key), message);
+} catch (const StoreError& error) {
+    throw StoreDamaged(error.what());
 }
 
 } // namespace
@@ -168,7 +170,7 @@ void Messages::insert(std::span<const Row> rows) {
         for (; !rows.empty() && headers.bytes() + bodies.bytes() < bytesPerInsert; rows = rows.subspan(1)) {
             const auto& [lane, message, timer] = rows.front();
             if (message->sequence >= lastSequence)
-                throw StoreError("lane " + std::to_string(lane) + " has used up its sequences");
+                throw StoreDamaged("lane " + std::to_string(lane) + " has used up its sequences");
             keys.add(keyOf(lane, message->sequence));
             timer == 0 ? timers.addNull() : timers.add(timer);
             header.clear();

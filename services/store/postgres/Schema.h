@@ -59,7 +59,7 @@ inline constexpr std::array schemaStatements{
         IF NOT FOUND AND $2 > 0 THEN RAISE 'a large body has gone before its message was stored'; END IF;
     END $$)",
     R"(CREATE TABLE IF NOT EXISTS chunks (
-        body bigint, start bigint, bytes bytea NOT NULL, PRIMARY KEY (body, start))
+        body bigint REFERENCES bodies, start bigint, bytes bytea NOT NULL, PRIMARY KEY (body, start))
         WITH (toast.autovacuum_vacuum_scale_factor = 0.02, toast.autovacuum_vacuum_cost_delay = 0))",
     "ALTER TABLE chunks ALTER bytes SET STORAGE EXTERNAL",
 };

@@ -4,6 +4,12 @@
 
 namespace waybill {
 
+/// What the store holds is wrong, so another term would fail in the same way.
+class StoreDamaged : public StoreError {
+public:
+    using StoreError::StoreError;
+};
+
 /// Where this server stands with a store that it shares.
 struct TermStatus {
     enum class Role { Active, Standby, Away };
@@ -35,6 +41,9 @@ public:
     virtual void stopTrying() = 0;
     /// Any thread.
     virtual TermStatus status() const = 0;
+
+    /// For the broker that takes the store: ends the server, on a failure that no new term would mend.
+    std::function<void(const std::string& reason)> fail;
 };
 
 } // namespace waybill

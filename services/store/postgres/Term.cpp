@@ -51,8 +51,9 @@ std::int64_t drawId() {
 Term::Term(PostgresSettings settings, std::string connectionName, std::unique_ptr<Connection> connection,
            Grant grant, std::function<void()> onLost)
     : _settings(std::move(settings)), _connectionName(std::move(connectionName)),
-      _endpoint(connection->endpoint()), _ticket(grant.ticket), _connection(std::move(connection)),
-      _heldUntil(endOfLease(grant.askedAt, _settings.leaseTime)), _status(std::move(grant.status)) {
+      _endpoint(connection->endpoint()), _ticket(grant.ticket), _backend(grant.backend),
+      _connection(std::move(connection)), _heldUntil(endOfLease(grant.askedAt, _settings.leaseTime)),
+      _status(std::move(grant.status)) {
     _connection->setWatch([this] { check(); });
     _keeper = std::thread([this, lost = std::move(onLost)] { keep(lost); });
 }
@@ -140,7 +141,16 @@ void Term::end(const std::string& cause) {
 
 std::unique_ptr<Connection> Term::connect() const {
     check();
-    return std::make_unique<Connection>(_settings, _connectionName, &_endpoint, [this] { check(); });
+    auto connection =
+        std::make_unique<Connection>(_settings, _connectionName, &_endpoint, [this] { check(); });
+    // A crash loses lazy commits, and the next renewal may not have found it out yet.
+    if (connection
+            ->query("SELECT pid::bigint FROM pg_stat_activity WHERE pid = $1 AND pid <> pg_backend_pid() AND "
+                    "application_name = current_setting('application_name')",
+                    {_backend})
+            .empty())
+        throw StoreAway("the connection that holds the lease has ended");
+    return connection;
 }
 
 void Term::beginCommit(Connection& connection) const {
@@ -179,19 +189,33 @@ void Candidate::connect() {
     }
 }
 
+// Another server's term counts once it has been renewed. One whose first commit never reached the replica is
+// visible too, but has confirmed nothing, and the replica may be promoted without it.
+void Candidate::refuseIfStale(std::int64_t term, std::string_view expiry) {
+    if (term < _highestTerm)
+        throw StoreError(_connection->endpoint().text() + " is at term " + std::to_string(term) +
+                         ", but this server has seen term " + std::to_string(_highestTerm) +
+                         ": it is a former primary or a restored copy, and may lack messages. If it is meant "
+                         "to be used, restart this server");
+    if (term == _lastSeen.first && expiry != _lastSeen.second)
+        _highestTerm = term;
+    _lastSeen = {term, std::string(expiry)};
+}
+
 std::shared_ptr<Term> Candidate::tryToBegin(TermStatus& status, std::function<void()> onLost) try {
     if (!_connection)
         connect();
     limitWaits(lookTime, "");
     noteDurability(*_connection);
     _connection->add("SELECT version, term, holder, expires < clock_timestamp() OR connections = "
-                     "current_setting('application_name') FROM lease");
+                     "current_setting('application_name'), expires::text FROM lease");
     const auto results = _connection->commit();
     const Rows& lease = results.back();
     if (lease.number(0, 0) != schemaVersion)
         throw StoreError("the schema " + _settings.schema() + " has version " +
                          std::to_string(lease.number(0, 0)) + ", and this program knows version " +
                          std::to_string(schemaVersion));
+    refuseIfStale(lease.number(0, 1), lease.bytes(0, 4));
     status = {TermStatus::Role::Standby, lease.count(0, 1), std::string(lease.bytes(0, 2)),
               _connection->endpoint().text()};
     readDurability(results.front(), status);
@@ -222,12 +246,14 @@ std::shared_ptr<Term> Candidate::take(std::int64_t lastTerm, std::function<void(
                      "expires = clock_timestamp() + $4 * interval '1 ms', "
                      "connections = current_setting('application_name') WHERE term = $1 AND "
                      "(expires < clock_timestamp() OR connections = current_setting('application_name')) "
-                     "RETURNING term",
+                     "RETURNING pg_backend_pid()::bigint",
                      {lastTerm, grant.ticket, grant.status.holder, _settings.leaseTime});
     noteDurability(*_connection);
     const auto results = _connection->commit();
     if (results.at(2).empty())
         return nullptr;
+    _highestTerm = lastTerm + 1;
+    grant.backend = results.at(2).number(0, 0);
     readDurability(results.back(), grant.status);
     return std::make_shared<Term>(_settings, _connectionName, std::move(_connection), std::move(grant),
                                   std::move(onLost));

@@ -19,6 +19,8 @@ public:
         /// When that statement was sent.
         Millis askedAt = 0;
         TermStatus status;
+        /// The database's process that serves the lease's connection.
+        std::int64_t backend = 0;
     };
 
     Term(PostgresSettings settings, std::string connectionName, std::unique_ptr<Connection> connection,
@@ -32,7 +34,7 @@ public:
     /// Gives the lease up, if the database answers soon. From one thread.
     void end(const std::string& cause);
 
-    /// To the server that granted the term. Its waits end with the term.
+    /// To the server that granted the term, unless that has restarted since. Its waits end with the term.
     std::unique_ptr<Connection> connect() const;
     /// Begins a transaction that fails if another term has begun, and that the next term waits for.
     void beginCommit(Connection& connection) const;
@@ -48,6 +50,7 @@ private:
     const std::string _connectionName;
     const Endpoint _endpoint;
     const std::int64_t _ticket;
+    const std::int64_t _backend;
     std::unique_ptr<Connection> _connection;
     std::atomic<Millis> _heldUntil;
     std::atomic<bool> _over = false;
@@ -71,6 +74,7 @@ public:
 private:
     void limitWaits(Millis time, const char* remark);
     void connect();
+    void refuseIfStale(std::int64_t term, std::string_view expiry);
     std::shared_ptr<Term> take(std::int64_t lastTerm, std::function<void()> onLost);
 
     /// The host that was last used comes last, since a new connection is needed only once that has failed.
@@ -80,6 +84,9 @@ private:
     std::unique_ptr<Connection> _connection;
     Connection::Watch _watch;
     std::atomic<bool> _stopped = false;
+    /// The highest term that is known to have begun, and the term and its expiry at the last look.
+    std::int64_t _highestTerm = 0;
+    std::pair<std::int64_t, std::string> _lastSeen;
 };
 
 /// From 1 to the largest bigint.

@@ -1,10 +1,11 @@
 // What is wrong, then the totals and their charts.
 import { param, setParams } from '../app/address.js';
 import { definePage } from '../app/live.js';
+import { ApiError } from '../app/server.js';
 import { chart } from '../ui/chart.js';
 import { h } from '../ui/dom.js';
 import { bytes, count, duration, plural, rate } from '../ui/format.js';
-import { card, heading, link, segments, tiles } from '../ui/widgets.js';
+import { banner, card, heading, link, segments, tiles } from '../ui/widgets.js';
 import { problemList } from './problems.js';
 import { deadLetters } from './queue-actions.js';
 import { queueTable } from './queues.js';
@@ -60,6 +61,12 @@ export function totalTiles(totals, { free, total }, server) {
     ]);
 }
 
+/** A standby knows nothing of the queues, nor does a server without its database. @param {unknown} error */
+function noneWithoutStore(error) {
+    if (error instanceof ApiError && ['standby', 'database-away'].includes(error.code)) return undefined;
+    throw error;
+}
+
 /** @param {Server} server */
 export function overviewPage(server) {
     const charts = [
@@ -86,10 +93,12 @@ export function overviewPage(server) {
         const known = last?.points ?? [];
         const [series, deepest] = await Promise.all([
             server.call('get', 'series', { after: known.at(-1)?.time }),
-            server.call('get', 'queues', { only: 'waiting', sort: 'depth', order: 'desc', limit: 5 }),
+            server
+                .call('get', 'queues', { only: 'waiting', sort: 'depth', order: 'desc', limit: 5 })
+                .catch(noneWithoutStore),
         ]);
         const points = [...known, ...series.points].slice(-Math.ceil(hourMillis / series.interval));
-        return { points, deepest: deepest.queues };
+        return { points, deepest: deepest?.queues };
     }
 
     return definePage({
@@ -98,6 +107,17 @@ export function overviewPage(server) {
         view({ points, deepest }) {
             if (!server.overview) return null;
             const { server: id, version, startTime, problems, problemCount, totals, disk } = server.overview;
+            const about = `${id} · Waybill ${version} · up for ${duration(server.now - Date.parse(startTime))}`;
+            if (!deepest) {
+                return [
+                    heading('Overview', about),
+                    banner('warning', [
+                        h('strong', 'This server is not active. '),
+                        'Only the active server of a hub shows its queues and links.',
+                    ]),
+                    problemCount > 0 && problemList(problems, problemCount, server),
+                ];
+            }
             const minutes = ['15', '60'].includes(param('minutes')) ? param('minutes') : '5';
             const end = points.length ? Date.parse(points[points.length - 1].time) : server.now;
             // A server that has just started has few points, which get the whole width.
@@ -105,7 +125,7 @@ export function overviewPage(server) {
             return [
                 heading(
                     'Overview',
-                    `${id} · Waybill ${version} · up for ${duration(server.now - Date.parse(startTime))}`,
+                    about,
                     segments(
                         'Time span',
                         [
