@@ -10,7 +10,7 @@ namespace waybill {
 namespace {
 
 /// In steps of nice(1): threads that a client waits for go first, and this one never starves.
-constexpr int lowerPriority = 6;
+constexpr int lowerPriority = 10;
 
 } // namespace
 

@@ -18,12 +18,17 @@ class Query {
 public:
     template <typename... Arguments>
     explicit Query(sqlite3_stmt* statement, const Arguments&... arguments) : _statement(statement) {
-        [[maybe_unused]] int index = 0;
-        (bind(++index, arguments), ...);
+        add(arguments...);
     }
     ~Query();
     Query(const Query&) = delete;
     Query& operator=(const Query&) = delete;
+
+    /// Binds the statement's next parameters.
+    template <typename... Arguments>
+    void add(const Arguments&... arguments) {
+        (bind(++_bound, arguments), ...);
+    }
 
     /// False after the last row.
     bool next();
@@ -37,6 +42,7 @@ private:
     void bind(int index, std::integral auto value) { bindNumber(index, static_cast<std::int64_t>(value)); }
 
     sqlite3_stmt* _statement;
+    int _bound = 0;
 };
 
 /// The store's only connection to its SQLite file: it reads, writes and checkpoints.
@@ -47,7 +53,7 @@ public:
     explicit Database(const std::filesystem::path& file);
     ~Database();
 
-    /// `sql` must be a literal: its address is the key of the cache.
+    /// `sql` must stay as it is for good: its address is the key of the cache.
     template <typename... Arguments>
     Query query(const char* sql, const Arguments&... arguments) {
         return Query(statement(sql), arguments...);

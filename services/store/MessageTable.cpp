@@ -19,6 +19,30 @@ TimerKey timerOf(const RowChange& change) {
     return {change.timer, change.lane, change.sequence};
 }
 
+/// Many rows in a statement take a third less time each.
+void insert(Database& database, std::span<const RowChange*> added) {
+    constexpr std::size_t many = 32;
+    // OR FAIL spares SQLite the means to undo the statement alone; the whole transaction is undone.
+    constexpr const char* insertOne = "INSERT OR FAIL INTO messages VALUES (?, ?, ?, ?, ?, ?)";
+    static const std::string insertMany = [&] {
+        std::string sql = insertOne;
+        for (std::size_t row = 1; row < many; ++row)
+            sql += ", (?, ?, ?, ?, ?, ?)";
+        return sql;
+    }();
+    while (!added.empty()) {
+        const std::size_t count = added.size() >= many ? many : 1;
+        auto statement = database.query(count == many ? insertMany.c_str() : insertOne);
+        for (const RowChange* change : added.first(count)) {
+            const StoredRow& row = change->row;
+            statement.add(keyOf(change->lane, change->sequence), row.place.segment, row.place.offset,
+                          row.size, row.header, row.bytes);
+        }
+        statement.next();
+        added = added.subspan(count);
+    }
+}
+
 } // namespace
 
 void MessageTable::check(const Row& row) {
@@ -47,22 +71,22 @@ void MessageTable::note(const RowChange& change) {
 
 void MessageTable::write() {
     Segments::Uses uses;
+    std::vector<const RowChange*> added;
     for (auto entry = _pending.cbegin(); entry != _pending.cend();) {
         const auto& [key, change] = *entry;
         if (change.type == Type::Remove) {
             entry = deleteRun(entry, uses);
             continue;
         }
-        const StoredRow& row = change.row;
         if (change.type == Type::Replace) {
-            _database.run("UPDATE messages SET header = ? WHERE key = ?", row.header, key);
+            _database.run("UPDATE messages SET header = ? WHERE key = ?", change.row.header, key);
         } else {
-            _database.run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)", key, row.place.segment,
-                          row.place.offset, row.size, row.header, row.bytes);
-            uses[row.place.segment] += static_cast<std::int64_t>(row.size);
+            added.push_back(&change);
+            uses[change.row.place.segment] += static_cast<std::int64_t>(change.row.size);
         }
         ++entry;
     }
+    insert(_database, added);
     // A stamp may leave a lane and come back to it with a later sequence, so these go in the order of keys.
     for (const auto& entry : _pending)
         writeTimerAndStamp(entry.second);
