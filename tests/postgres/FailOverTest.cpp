@@ -218,14 +218,18 @@ class FailOverTest : public CppUnit::TestFixture {
         Cluster primary;
         const Cluster replica(&primary);
         Scene scene(primary.store(xml::call("addHost", {"127.0.0.1", std::to_string(replica.port)})));
-        ASSERT_CONTAINS(scene.first.command("status").output, "where commits are replicated");
+        // A server that is not the active one may still be looking for its database.
+        const auto says = [&](const std::string& text) {
+            return occurrences(scene.first.command("status").output, text) != 0;
+        };
+        ASSERT_EVENTUALLY(says("where commits are replicated"));
         scene.survive([&] {
             primary.freeze(true);
             replica.promote();
         });
         scene.survive([&] { primary.freeze(false); });
         scene.audit();
-        ASSERT_CONTAINS(scene.first.command("status").output, "where commits are not replicated");
+        ASSERT_EVENTUALLY(says("where commits are not replicated"));
     }
 };
 
