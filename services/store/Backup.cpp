@@ -16,9 +16,9 @@ using Steady = std::chrono::steady_clock;
 
 constexpr const char* copyName = "backup.db";
 /// A busy store copies a page for each such stretch since the last step, within the bounds.
-constexpr std::chrono::microseconds timePerPage{40};
-constexpr std::int64_t fewestPages = 8;
-constexpr std::int64_t mostPages = 256;
+constexpr std::chrono::microseconds timePerPage{80};
+constexpr std::int64_t fewestPages = 4;
+constexpr std::int64_t mostPages = 128;
 /// Above the reserve, so that the copy never takes the room of a put.
 constexpr std::uint64_t spareBytes = 32 << 20;
 

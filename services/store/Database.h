@@ -87,7 +87,7 @@ public:
 
     sqlite3* native() const { return _handle; }
 
-    static constexpr std::uint64_t pageSize = 4096;
+    static constexpr std::uint64_t pageSize = 8192;
     /// A log that has grown past this is cut back to it.
     static constexpr std::uint64_t keptLogBytes = 8 * 1024 * 1024;
 

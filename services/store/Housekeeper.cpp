@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::uint64_t checkpointBytes = 2 * 1024 * 1024;
 /// Free pages that an idle store keeps, and those that a busy one keeps at least.
-constexpr std::int64_t sparePages = 128;
-constexpr std::int64_t sparePagesWhenBusy = 8192;
+constexpr std::int64_t sparePages = 64;
+constexpr std::int64_t sparePagesWhenBusy = 4096;
 /// A busy store does a slice of tidying and of indexing for so many changed rows, or bytes of the journal.
 constexpr std::size_t changesPerSlice = 256;
 constexpr std::uint64_t bytesPerSlice = 512 * 1024;
@@ -103,7 +103,7 @@ bool Housekeeper::shrink(bool eager) {
             _database.checkpoint();
         return false;
     }
-    _database.transact([&] { _database.run("PRAGMA incremental_vacuum(128)"); });
+    _database.transact([&] { _database.run("PRAGMA incremental_vacuum(64)"); });
     return _shrunk = true;
 }
 

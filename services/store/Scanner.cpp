@@ -127,8 +127,15 @@ private:
     bool readRun(const Run& run) {
         if (_keys->end.empty())
             return readKey(run) && leave(run);
-        if (const auto sequences = inRange(run, *_keys))
+        if (const auto known = _scanner._siftings.find({_scan.lane, *_scan.selector.namePattern});
+            known != _scanner._siftings.end() && known->second.key.empty() && applies(known->second, run))
+            return readMatches(known->second);
+        if (const auto sequences = inRange(run, *_keys)) {
+            // A reader that repeats its pattern takes them one by one.
+            if (sequences->size() > 1)
+                siftingOfPattern() = {run.id, _position, run.through, *sequences};
             return readEntries(*sequences) && leave(run);
+        }
         // The ending may be rarer.
         if (_endings && !std::exchange(_startIsCommon, true))
             return true;
@@ -141,19 +148,31 @@ private:
         if (_scan.isGlance)
             return false;
         const Sifting& sifting = sift(run);
-        if (!sifting.key.empty() || !readEntries(sifting.matches))
+        return sifting.key.empty() && readMatches(sifting);
+    }
+
+    bool readMatches(const Sifting& sifting) {
+        if (!readEntries(sifting.matches))
             return false;
         _position = std::max(_position, sifting.through);
         return mayGoOn();
     }
 
+    bool applies(const Sifting& sifting, const Run& run) const {
+        return sifting.run == run.id && _position >= sifting.after && _position < sifting.through;
+    }
+
+    Sifting& siftingOfPattern() {
+        if (_scanner._siftings.size() > rememberedSiftings)
+            _scanner._siftings.clear();
+        return _scanner._siftings[{_scan.lane, *_scan.selector.namePattern}];
+    }
+
     /// The rows that each scan reads first keep it going, even if its sifting is dropped again and again.
     const Sifting& sift(const Run& run) {
         const std::string& pattern = *_scan.selector.namePattern;
-        if (_scanner._siftings.size() > rememberedSiftings)
-            _scanner._siftings.clear();
-        Sifting& sifting = _scanner._siftings[{_scan.lane, pattern}];
-        if (sifting.run != run.id || _position < sifting.after || _position >= sifting.through)
+        Sifting& sifting = siftingOfPattern();
+        if (!applies(sifting, run))
             sifting = {run.id, _position, run.through, {}, _keys->first};
         if (sifting.key.empty())
             return sifting;
