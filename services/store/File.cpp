@@ -47,9 +47,10 @@ void File::append(std::string_view bytes) {
     writeBehind();
 }
 
-// The sync of a small message waits for all that the disk has been handed. A megabyte keeps the disk busy.
+// The sync of a small message waits for all that the disk has been handed. Less than this leaves the disk
+// idle.
 void File::writeBehind() {
-    constexpr std::uint64_t step = 512 * 1024;
+    constexpr std::uint64_t step = 1024 * 1024;
     constexpr std::uint64_t inFlight = 2 * step;
     if (_appended - _flushing < step)
         return;

@@ -6,11 +6,14 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 namespace waybill {
 namespace {
 
 constexpr std::size_t openSegments = 8;
+/// Bodies that are read in the order in which they lie are read so many bytes at a time.
+constexpr std::uint64_t bytesAhead = 64 * 1024;
 
 } // namespace
 
@@ -57,9 +60,34 @@ std::uint64_t Segments::usedBytes(std::uint64_t segment) {
 }
 
 std::string Segments::read(Place place, std::uint64_t size) try {
-    std::string bytes(std::min<std::uint64_t>(size, Journal::segmentBytes), '\0');
-    open(place.segment).read(place.offset, bytes);
-    return bytes;
+    const auto follows = [&](Place start, std::uint64_t within) {
+        return place.segment == start.segment && place.offset >= start.offset &&
+               place.offset + size <= start.offset + within;
+    };
+    _readsInOrder = follows(std::exchange(_lastRead, place), bytesAhead / 4) ? _readsInOrder + 1 : 0;
+    if (!follows(_aheadAt, _ahead.size())) {
+        const File& file = open(place.segment);
+        // What lies past the noted place may still be written.
+        const auto end = _readsInOrder < 2                 ? 0
+                         : place.segment == _noted.segment ? _noted.offset
+                                                           : file.size();
+        if (end < place.offset + size) {
+            std::string bytes(std::min(size, Journal::segmentBytes), '\0');
+            file.read(place.offset, bytes);
+            return bytes;
+        }
+        _aheadAt = {};
+        _ahead.resize(std::min(bytesAhead, end - place.offset));
+        try {
+            file.read(place.offset, _ahead);
+        } catch (const BytesMissing&) {
+            // The fault may lie in another body.
+            _ahead.resize(size);
+            file.read(place.offset, _ahead);
+        }
+        _aheadAt = place;
+    }
+    return _ahead.substr(place.offset - _aheadAt.offset, size);
 } catch (const BytesMissing&) {
     if (NoWaiting::applies())
         throw;

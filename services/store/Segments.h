@@ -51,6 +51,10 @@ private:
     std::map<std::uint64_t, std::uint64_t> _notedSizes;
     /// The latest come last.
     std::deque<std::pair<std::uint64_t, std::unique_ptr<File>>> _open;
+    Place _lastRead;
+    std::size_t _readsInOrder = 0;
+    Place _aheadAt;
+    std::string _ahead;
     /// Those that the janitor has been given.
     std::set<std::uint64_t> _discarded;
     Janitor _janitor;

@@ -17,7 +17,7 @@ constexpr std::size_t keysPerMessage = 3;
 /// Merging stops here, since a run keeps its space until its last messages go.
 constexpr std::uint64_t mostEntries = 16 * 1024 * 1024;
 constexpr std::size_t mostMerged = 256;
-/// While puts come faster than this, a lane that nobody searches may fall that far behind.
+/// While messages come or go faster than this, a lane that nobody searches may fall that far behind.
 constexpr std::uint64_t burstPerSecond = 20'000;
 constexpr std::uint64_t burstMessages = 1'000'000;
 /// Rows read or written between two commits.
@@ -87,10 +87,9 @@ bool SelectorIndex::isAwaited() const {
 }
 
 void SelectorIndex::committed(const std::vector<RowChange>& rows) {
+    _changedLately += rows.size();
     for (auto first = rows.begin(), end = first; first != rows.end(); first = end) {
         end = std::find_if(first, rows.end(), [&](const RowChange& row) { return row.lane != first->lane; });
-        _addedLately +=
-            std::count_if(first, end, [](const RowChange& row) { return row.type == RowChange::Type::Add; });
         forIndexesOf(first->lane, [&](Id id, LaneIndex& index) {
             std::for_each(first, end, [&](const RowChange& row) { count(row, id, index); });
             noteTail(id);
@@ -124,7 +123,7 @@ void SelectorIndex::noteTail(Id id) {
 
 std::optional<SelectorIndex::Id> SelectorIndex::nextUrgent(Millis now, bool idle) {
     if (const Millis elapsed = now - _latelySince; elapsed >= second / 10) {
-        _inBurst = std::exchange(_addedLately, 0) * second > burstPerSecond * elapsed;
+        _inBurst = std::exchange(_changedLately, 0) * second > burstPerSecond * elapsed;
         _latelySince = now;
     }
     for (const Id id : _urgent)

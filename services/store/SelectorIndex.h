@@ -127,7 +127,7 @@ private:
     std::uint64_t _removalsSinceReview = 0;
     std::vector<std::int64_t> _dropped;
 
-    std::uint64_t _addedLately = 0;
+    std::uint64_t _changedLately = 0;
     Millis _latelySince = 0;
     bool _inBurst = false;
 };

@@ -120,7 +120,8 @@ void measureWaiters(const std::string& name, Layout layout, const Options& optio
     const std::uint64_t residentBefore = process.residentBytes();
     room.startWaiting();
     const std::uint64_t resident = process.residentBytes();
-    const double idleCpu = measureIdleCpu(process, options.seconds);
+    // By default that spans several rounds of the monitor, which wakes every 5 s.
+    const double idleCpu = measureIdleCpu(process, 10 * options.seconds);
 
     Samples plain;
     Samples waking;
