@@ -82,9 +82,7 @@ private:
 
     bool toEnd() {
         for (;;) {
-            if (_position < _barren.after &&
-                _scanner._messages.count(_scan.lane, _position, _barren.after, fewEntries) < fewEntries &&
-                !readRows(_barren.after))
+            if (_position < _barren.after && !readUpToBarren())
                 return false;
             if (_position >= _barren.after)
                 _position = std::max(_position, _barren.through);
@@ -100,6 +98,15 @@ private:
             if (!(_position < run->after ? readRows(run->after) : readRun(*run)))
                 return false;
         }
+    }
+
+    /// Even a glance closes a short gap, so that the next one need not.
+    bool readUpToBarren() {
+        const auto gap = _scanner._messages.count(_scan.lane, _position, _barren.after, 4 * fewEntries);
+        if (gap == 4 * fewEntries)
+            return true;
+        _share += gap;
+        return readRows(_barren.after);
     }
 
     bool readTail() {
@@ -274,7 +281,7 @@ private:
     const std::optional<KeyRange> _keys;
     const std::optional<KeyRange> _endings;
     const Barren _barren;
-    const std::size_t _share;
+    std::size_t _share;
     /// Everything up to here has been looked at.
     Sequence _position;
     bool _startIsCommon;

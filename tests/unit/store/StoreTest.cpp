@@ -48,6 +48,7 @@ class StoreTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(findsARareNameInADeepLaneInOneScan);
     CPPUNIT_TEST(indexesEndingsOnceAReaderHasMissedThem);
     CPPUNIT_TEST(mergesTheIndexWhenIdleAndSiftsItInSlices);
+    CPPUNIT_TEST(aRepeatedPatternGoesOnWhereItWas);
     CPPUNIT_TEST(aGlanceReadsOnlyWhatIsInMemory);
     CPPUNIT_TEST(aBurstIsIndexedOnceItEnds);
     CPPUNIT_TEST(scansAgreeWithAModel);
@@ -201,6 +202,23 @@ class StoreTest : public CppUnit::TestFixture {
         ASSERT_IS(rig.sweep({Sweep::Action::Delete, "Q", {.namePattern = "b*."}}).done, 9999);
         rig.restart();
         ASSERT_IS(nameIn(rig.read({"Q", {.namePattern = "b*"}})), "b9999");
+    }
+
+    /// The engine looks through a few rows in memory between two scans, which leaves a gap between them.
+    void aRepeatedPatternGoesOnWhereItWas() {
+        Rig rig;
+        rig.putMany(5000, "m");
+        rig.put("rare");
+        const Sequence first = rig.read({"Q"}).message->sequence;
+        rig.close();
+        const auto store = openSqliteStore(rig.folder.path());
+        Scan scan{store->lanes().at(0).id, first + 320, {.namePattern = "*rar*"}};
+        for (Page page; page.messages.empty(); scan.after = page.scannedThrough)
+            page = store->scan(scan);
+        store->scan({scan.lane, 0, {}, 400});
+        scan.after = first;
+        scan.isGlance = true;
+        ASSERT_IS(store->scan(scan).messages.size(), 1);
     }
 
     void aGlanceReadsOnlyWhatIsInMemory() {
