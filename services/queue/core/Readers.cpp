@@ -7,7 +7,7 @@ namespace waybill {
 namespace {
 
 /// In a lane that is not all in memory, the store's index is quicker than a longer look at the window.
-constexpr std::size_t windowLook = 32;
+constexpr std::size_t windowLook = 8;
 
 bool isHeldBack(const Reader& reader) {
     return reader.queue->isHeldBack() && !reader.read.selector.stamp;
