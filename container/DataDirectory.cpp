@@ -9,12 +9,6 @@
 namespace waybill {
 namespace {
 
-[[noreturn]] void fail(const char* action, const std::filesystem::path& path) {
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(),
-                            std::string("cannot ") + action + ' ' + path.string());
-}
-
 std::string holderOf(int lockFile) {
     std::string pid(16, '\0');
     if (::pread(lockFile, pid.data(), pid.size() - 1, 0) <= 0)
@@ -29,10 +23,10 @@ DataDirectory::DataDirectory(const std::filesystem::path& path) {
     const auto file = path / lockFileName;
     _lock.descriptor = ::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (_lock.descriptor < 0)
-        fail("open", file);
+        failOnPath(errno, "open", file);
     if (::flock(_lock.descriptor, LOCK_EX | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK)
-            fail("lock", file);
+            failOnPath(errno, "lock", file);
         throw std::runtime_error("the data directory " + path.string() + " is in use by another server" +
                                  holderOf(_lock.descriptor));
     }
@@ -40,7 +34,7 @@ DataDirectory::DataDirectory(const std::filesystem::path& path) {
     const std::string pid = std::to_string(::getpid()) + '\n';
     if (::pwrite(_lock.descriptor, pid.data(), pid.size(), 0) < 0 ||
         ::ftruncate(_lock.descriptor, static_cast<off_t>(pid.size())) != 0)
-        fail("write", file);
+        failOnPath(errno, "write", file);
 }
 
 DataDirectory::LockFile::~LockFile() {

@@ -5,25 +5,27 @@
 #include <unistd.h>
 
 namespace waybill {
-namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail(int error, const char* action, const fs::path& path) {
+void failOnPath(int error, const char* action, const fs::path& path) {
     throw std::system_error(error, std::generic_category(),
                             std::string("cannot ") + action + ' ' + path.string());
 }
 
-} // namespace
-
-void syncFolder(const fs::path& folder) {
+int openFolder(const fs::path& folder) {
     const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
-        fail(errno, "open", folder);
+        failOnPath(errno, "open", folder);
+    return descriptor;
+}
+
+void syncFolder(const fs::path& folder) {
+    const int descriptor = openFolder(folder);
     const int error = ::fsync(descriptor) == 0 ? 0 : errno;
     ::close(descriptor);
     if (error != 0)
-        fail(error, "sync", folder);
+        failOnPath(error, "sync", folder);
 }
 
 void createFolder(const fs::path& folder, fs::perms mode) {
@@ -39,7 +41,7 @@ void createFolder(const fs::path& folder, fs::perms mode) {
     createFolder(parent);
     if (::mkdir(path.c_str(), static_cast<mode_t>(mode)) != 0)
         if (const int error = errno; error != EEXIST || !is_directory(path, unknown))
-            fail(error, "create the folder", path);
+            failOnPath(error, "create the folder", path);
     syncFolder(parent);
 }
 

@@ -5,6 +5,12 @@
 /// Failures throw std::system_error.
 namespace waybill {
 
+/// Throws "cannot ACTION PATH" with that errno.
+[[noreturn]] void failOnPath(int error, const char* action, const std::filesystem::path& path);
+
+/// The caller closes the descriptor.
+int openFolder(const std::filesystem::path& folder);
+
 /// Makes the names in it survive a power cut.
 void syncFolder(const std::filesystem::path& folder);
 

@@ -14,18 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail(int error, const char* action, const fs::path& path) {
-    throw std::system_error(error, std::generic_category(),
-                            std::string("cannot ") + action + ' ' + path.string());
-}
-
-int openFolder(const fs::path& folder) {
-    const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        fail(errno, "open", folder);
-    return descriptor;
-}
-
 /// Returns 0 or an errno.
 int fill(int descriptor, const fs::path& model, std::string_view bytes) {
     struct stat status {};
@@ -69,12 +57,12 @@ StagedFile::StagedFile(const fs::path& model, std::string_view bytes)
     : _path(model.parent_path() / ".waybill-edit-XXXXXX") {
     const int descriptor = ::mkostemp(_path.data(), O_CLOEXEC);
     if (descriptor < 0)
-        fail(errno, "create a file beside", model);
+        failOnPath(errno, "create a file beside", model);
     const int error = fill(descriptor, model, bytes);
     ::close(descriptor);
     if (error != 0) {
         ::unlink(_path.c_str());
-        fail(error, "write a new version of", model);
+        failOnPath(error, "write a new version of", model);
     }
 }
 
@@ -85,7 +73,7 @@ StagedFile::~StagedFile() {
 
 void StagedFile::moveTo(const fs::path& target) {
     if (::rename(_path.c_str(), target.c_str()) != 0)
-        fail(errno, "replace", target);
+        failOnPath(errno, "replace", target);
     _path.clear();
     syncFolder(target.parent_path());
 }
@@ -94,7 +82,7 @@ FolderLock::FolderLock(const fs::path& folder) : _descriptor(openFolder(folder))
     while (::flock(_descriptor, LOCK_EX) != 0) {
         if (const int error = errno; error != EINTR) {
             ::close(_descriptor);
-            fail(error, "lock", folder);
+            failOnPath(error, "lock", folder);
         }
     }
 }
