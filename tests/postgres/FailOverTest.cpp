@@ -186,11 +186,12 @@ class FailOverTest : public CppUnit::TestFixture {
         first.process().awaitOutput("slow starts");
 
         first.process().signal(SIGSTOP);
-        openGate(first);
         openGate(second);
         second.process().awaitOutput("slow ends invoice");
         reachesFinance(second);
 
+        // Any earlier, a thread that the signal had not yet stopped could take the message through the gate.
+        openGate(first);
         first.process().signal(SIGCONT);
         ASSERT_EVENTUALLY(first.readiness().starts_with("503 this server is the standby"));
         reachesFinance(second);
