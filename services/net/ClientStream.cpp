@@ -205,7 +205,8 @@ std::string ClientStream::howEnded() const {
 bool ClientStream::isQuiet() const {
     // Not await(), which throws after a cut: callers ask this between their calls.
     pollfd watched{_socket.impl()->sockfd(), POLLIN};
-    return !_ended && _failure == 0 && !hasUnsent() && ::poll(&watched, 1, 0) == 0;
+    // Unsent bytes do not count: the end of a TLS handshake leaves with the first request.
+    return !_ended && _failure == 0 && ::poll(&watched, 1, 0) == 0;
 }
 
 } // namespace waybill

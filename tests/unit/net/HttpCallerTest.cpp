@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 class HttpCallerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(HttpCallerTest);
     CPPUNIT_TEST(keepsItsConnectionUntilEitherEndChanges);
+    CPPUNIT_TEST(keepsATlsConnectionThatItMadeAhead);
     CPPUNIT_TEST(streamsABodyOfKnownLength);
     CPPUNIT_TEST(refusesTextThatWouldSplitTheRequest);
     CPPUNIT_TEST(readsEveryFraming);
@@ -65,6 +66,17 @@ class HttpCallerTest : public CppUnit::TestFixture {
         caller.cut();
         ASSERT_IS(errorOf([&] { caller.isConnected(); }), "");
         ASSERT_CONTAINS(errorOf([&] { caller.call({}); }), "cut off");
+    }
+
+    void keepsATlsConnectionThatItMadeAhead() {
+        const TestAuthority authority;
+        TestServer server;
+        server.useTls(authority.listener(authority.local("server")));
+        HttpCaller caller({"127.0.0.1", server.port(), authority.caller()});
+        caller.connect();
+        server.settle();
+        CPPUNIT_ASSERT(caller.isConnected());
+        ASSERT_IS(caller.call({}).status, 200);
     }
 
     void streamsABodyOfKnownLength() {
