@@ -2,8 +2,8 @@
 
 #include "container/Text.h"
 #include "services/message/HeaderText.h"
-#include "services/mqrest/Ids.h"
 #include "services/mqrest/Properties.h"
+#include "services/mqrest/RestError.h"
 #include "services/net/Ascii.h"
 
 namespace waybill::mqrest {
@@ -40,32 +40,29 @@ Kind kindOf(std::string_view persistence) {
     return Kind::Asynchronous;
 }
 
-/// A consumer will put there on the caller's word, so the caller must be able to itself.
-Address replyAddress(std::string_view text, const User& user, const Backend& backend) {
+Address replyAddress(std::string_view text) {
     // Programs that copy the names from a message descriptor bring their padding along.
     const Address written = Address::parse(text);
     Address address{std::string(trimBlanks(written.server)), std::string(trimBlanks(written.queue))};
     if (address.queue.empty())
         throw RestError(faults::badValue,
                         quote(replyHeader) + " is QUEUE or QUEUE@QMGR; found " + quote(text));
-    requireRight(user, Right::Put, address.queue, address.server == backend.server ? "" : address.server);
     // This server's name stays, since only a name without a queue manager can be a reply-to alias.
     return address;
 }
 
 } // namespace
 
-void readDescriptor(const RestRequest& request, const Backend& backend, Put& put) {
-    const HttpHead& head = request.head;
+void readDescriptor(const HttpHead& head, int version, CorrelationIds& ids, Put& put) {
     Envelope& envelope = put.envelope;
     envelope.kind = kindOf(onlyValue(head, persistenceHeader));
     if (const auto expiry = onlyValue(head, expiryHeader);
         !expiry.empty() && !equalsIgnoringCase(expiry, "unlimited"))
         put.lifetime = static_cast<Millis>(numberOf(expiryHeader, expiry, 0, longestExpiry));
     if (const auto replyTo = onlyValue(head, replyHeader); !replyTo.empty())
-        envelope.replyTo = replyAddress(replyTo, *request.user, backend);
+        envelope.replyTo = replyAddress(replyTo);
 
-    if (request.version >= 3) {
+    if (version >= 3) {
         const auto priority = onlyValue(head, priorityHeader);
         envelope.priority = priority.empty() || equalsIgnoringCase(priority, "asDestination")
                                 ? priorityOfQueue
@@ -74,20 +71,20 @@ void readDescriptor(const RestRequest& request, const Backend& backend, Put& put
             if (equalsIgnoringCase(header.name, propertiesHeader))
                 parseProperties(header.value, envelope.properties);
     }
-    backend.correlationIds->set(envelope, onlyValue(head, correlationHeader), request.version);
+    ids.set(envelope, onlyValue(head, correlationHeader), version);
 }
 
-void writeDescriptor(HttpResponse& response, const Message& message, int version, const Backend& backend) {
+void writeDescriptor(HttpResponse& response, const Message& message, int version, CorrelationIds& ids,
+                     Millis now) {
     const auto add = [&response](std::string_view name, std::string_view value) {
         if (!value.empty())
             response.header(name, value);
     };
-    add(correlationHeader, backend.correlationIds->format(message, version));
+    add(correlationHeader, ids.format(message, version));
     if (needsDigest(message.correlationId, version))
         add("Waybill-Correlation-Id", headerValue(message.correlationId));
-    add(expiryHeader, message.ownLifetime
-                          ? std::to_string(std::max<Millis>(message.expiresAt - backend.engine.now(), 1))
-                          : "unlimited");
+    add(expiryHeader,
+        message.ownLifetime ? std::to_string(std::max<Millis>(message.expiresAt - now, 1)) : "unlimited");
     add("ibm-mq-md-messageId", formatMessageId(message.id, version));
     add(persistenceHeader, message.persistent() ? "persistent" : "nonPersistent");
     add(replyHeader, headerValue(message.replyTo.text()));
@@ -95,6 +92,15 @@ void writeDescriptor(HttpResponse& response, const Message& message, int version
         add(priorityHeader, std::to_string(message.priority));
         add(propertiesHeader, formatProperties(message.properties));
     }
+}
+
+std::uint64_t numberOf(std::string_view name, std::string_view text, std::uint64_t least,
+                       std::uint64_t most) {
+    const auto number = parseDigits(text);
+    if (!number || *number < least || *number > most)
+        throw RestError(faults::badValue, quote(name) + " wants a number from " + std::to_string(least) +
+                                              " to " + std::to_string(most) + "; found " + quote(text));
+    return *number;
 }
 
 } // namespace waybill::mqrest

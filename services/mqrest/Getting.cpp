@@ -3,7 +3,7 @@
 #include "services/message/HttpLeases.h"
 #include "services/message/HttpMessages.h"
 #include "services/mqrest/Descriptor.h"
-#include "services/mqrest/Ids.h"
+#include "services/mqrest/Messaging.h"
 #include "services/mqrest/Text.h"
 #include "services/net/Ascii.h"
 #include "services/net/WorkerPool.h"
@@ -106,7 +106,7 @@ private:
 
         HttpResponse response =
             textReply(bodyResponse(delivery.message, ByteRange::parse({}, message.body.size())));
-        writeDescriptor(response, message, _version, *_backend);
+        writeDescriptor(response, message, _version, *_backend->correlationIds, engine.now());
         nameQueueManager(response, _version, *_backend);
         if (delivery.lease != 0 && _remover.empty())
             response.header("Content-Location", locationOf(message))

@@ -1,7 +1,7 @@
 #include "services/message/Json.h"
 #include "services/message/Options.h"
 #include "services/message/Paging.h"
-#include "services/mqrest/Ids.h"
+#include "services/mqrest/Descriptor.h"
 #include "services/mqrest/Messaging.h"
 #include "services/mqrest/Text.h"
 #include "services/net/WorkerPool.h"

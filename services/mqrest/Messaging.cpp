@@ -3,7 +3,6 @@
 #include "container/Text.h"
 #include "services/message/Options.h"
 #include "services/mqrest/Ids.h"
-#include "services/net/Ascii.h"
 #include "services/queue/Topology.h"
 
 namespace waybill::mqrest {
@@ -119,15 +118,6 @@ Selector selectorOf(const Options& options, int version, const Backend& backend)
             selector.correlationId = std::move(id);
     }
     return selector;
-}
-
-std::uint64_t numberOf(std::string_view name, std::string_view text, std::uint64_t least,
-                       std::uint64_t most) {
-    const auto number = parseDigits(text);
-    if (!number || *number < least || *number > most)
-        throw RestError(faults::badValue, quote(name) + " wants a number from " + std::to_string(least) +
-                                              " to " + std::to_string(most) + "; found " + quote(text));
-    return *number;
 }
 
 } // namespace waybill::mqrest

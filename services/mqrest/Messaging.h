@@ -50,7 +50,5 @@ void requireRight(const User& user, Right right, const std::string& queue, const
 void nameQueueManager(HttpResponse& response, int version, const Backend& backend);
 /// From the options `messageId` and `correlationId`.
 Selector selectorOf(const Options& options, int version, const Backend& backend);
-/// The value of an option or header that is a number from `least` to `most`.
-std::uint64_t numberOf(std::string_view name, std::string_view text, std::uint64_t least, std::uint64_t most);
 
 } // namespace waybill::mqrest

@@ -1,7 +1,7 @@
 #include "services/message/HttpMessages.h"
 #include "services/message/HttpPuts.h"
 #include "services/mqrest/Descriptor.h"
-#include "services/mqrest/Ids.h"
+#include "services/mqrest/Messaging.h"
 #include "services/mqrest/Text.h"
 
 namespace waybill::mqrest {
@@ -39,7 +39,11 @@ RequestPlan planPut(const Backend& backend, const RestRequest& request, Address 
     refuseContentEncoding(head);
     put.envelope.contentType = type.empty() ? "text/plain; charset=utf-8" : type;
     put.envelope.topic = std::move(topic);
-    readDescriptor(request, backend, put);
+    readDescriptor(head, request.version, *backend.correlationIds, put);
+    // A consumer will put there on the caller's word, so the caller must be able to itself.
+    if (const Address& reply = put.envelope.replyTo; !reply.queue.empty())
+        requireRight(*request.user, Right::Put, reply.queue,
+                     reply.server == backend.server ? "" : reply.server);
     put.idempotencyKey = idempotencyKeyOf(Options(request.target, head, putOptions), head);
     if (!put.idempotencyKey.empty())
         put.caller = "user " + request.user->name;

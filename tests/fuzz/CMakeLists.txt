@@ -10,18 +10,20 @@ endif()
 
 # The parsers alone: their layers would bring in the whole program.
 set(parsers
+    admin/Input
     agmq/DestinationTable agmq/EmailList agmq/Keywords agmq/RoutingRow agmq/RoutingTable agmq/StampedName agmq/Table
-    auth/Base64 auth/Fingerprint auth/PasswordHash auth/SharedPassword
-    link/Protocol message/HeaderText mqrest/Ids mqrest/Properties mqrest/Text mqsc/Syntax
-    net/Address net/AddressRange net/AnswerParser net/ByteRange net/HttpRequest net/RequestParser net/RequestTarget
-    net/WebPageGuard net/tls/Credentials net/tls/OpenSsl net/tls/TlsContext
-    queue/Body queue/Codec queue/Message queue/Requests queue/Selector queue/Status queue/Subscriptions
+    auth/Base64 auth/Fingerprint auth/HttpLogin auth/PasswordHash auth/SharedPassword
+    link/Protocol message/HeaderText message/Options
+    mqrest/Descriptor mqrest/Ids mqrest/Properties mqrest/Text mqsc/Syntax
+    net/Address net/AddressRange net/AnswerParser net/ByteRange net/HttpRequest net/HttpResponse net/NetLog
+    net/RequestParser net/RequestTarget net/WebPageGuard net/tls/Credentials net/tls/OpenSsl net/tls/TlsContext
+    queue/Body queue/Clock queue/Codec queue/Message queue/Requests queue/Selector queue/Status queue/Subscriptions
     stomp/Frame stomp/FrameParser stomp/Handshake stomp/Translation)
 list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/services/\\0.cpp)
 waybill_add_layer(waybill-fuzz-parsers
     SOURCES Entry.cpp ${parsers} ../support/Scratch.cpp ../unit/container/Samples.cpp
     PUBLIC waybill-container
-    PRIVATE Boost::headers OpenSSL::SSL PkgConfig::XXHASH Poco::Net)
+    PRIVATE Boost::headers OpenSSL::SSL PkgConfig::XXHASH Poco::JSON Poco::Net)
 target_compile_definitions(waybill-fuzz-parsers PRIVATE WAYBILL_VERSION="${PROJECT_VERSION}")
 
 add_custom_target(fuzzers)

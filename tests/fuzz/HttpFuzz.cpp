@@ -1,5 +1,8 @@
+#include "services/admin/Input.h"
+#include "services/auth/HttpLogin.h"
 #include "services/message/HeaderText.h"
-#include "services/mqrest/Ids.h"
+#include "services/message/Options.h"
+#include "services/mqrest/Descriptor.h"
 #include "services/mqrest/Properties.h"
 #include "services/mqrest/RestError.h"
 #include "services/mqrest/Text.h"
@@ -12,7 +15,8 @@
 #include "services/queue/Limits.h"
 #include "tests/fuzz/Fuzz.h"
 
-/// The input is what a client sends or, if it starts with `HTTP/`, what a server answers.
+/// The input is what a client sends; if it starts with `HTTP/`, what a server answers; and if it starts with
+/// a bracket, the body of a request to the management API.
 namespace waybill::fuzz {
 namespace {
 
@@ -33,9 +37,20 @@ void tryTo(const std::function<void()>& action) {
     }
 }
 
-void checkTarget(std::string_view raw) {
+void checkOptions(const RequestTarget& target, const HttpHead& head) {
+    constexpr std::array<std::string_view, 4> known{"correlationId", "lease", "property", "wait"};
+    const Options options(target, head, known);
+    require(options.properties().size() <= limits::properties + 1, "the properties are bounded");
+    if (const auto wait = options.duration("wait"))
+        require(*wait >= 0 && *wait <= limits::duration && parseSeconds(secondsText(*wait)) == wait,
+                "a duration is within its limit, and reads back");
+    require(options.positiveDuration("lease", second).value_or(1) > 0, "a lease has a length");
+}
+
+void checkTarget(const HttpHead& head) {
     RequestTarget target;
-    tryTo([&] { target = RequestTarget::parse(raw); });
+    tryTo([&] { target = RequestTarget::parse(head.target()); });
+    tryTo([&] { checkOptions(target, head); });
     for (const std::string& segment : target.segments) {
         const std::string encoded = encodePathSegment(segment);
         const auto again = RequestTarget::parse(("/x/" + encoded).append("?q=").append(encoded));
@@ -68,6 +83,56 @@ void checkCorrelationId(std::string_view written, int version) {
     }
 }
 
+void checkDescriptor(const HttpHead& head, int version) {
+    CorrelationIds ids(8);
+    Put put{{"", "Q"}};
+    readDescriptor(head, version, ids, put);
+    const Envelope& envelope = put.envelope;
+    require(put.lifetime >= 0 && put.lifetime <= limits::duration, "a lifetime is within its limit");
+    require(envelope.priority >= priorityOfQueue && envelope.priority <= highestPriority,
+            "a priority is within its limits");
+    require(envelope.replyTo.queue.empty() == head.header("ibm-mq-md-replyTo").value_or("").empty(),
+            "a reply address that is taken has a queue");
+    try {
+        validate(put);
+    } catch (const std::invalid_argument& error) {
+        return requireOneLine(error.what());
+    }
+
+    Message message;
+    static_cast<Envelope&>(message) = envelope;
+    message.ownLifetime = put.lifetime != 0;
+    message.expiresAt = put.lifetime;
+    for (const int reader : {1, 3}) {
+        HttpResponse response;
+        writeDescriptor(response, message, reader, ids, 0);
+    }
+}
+
+void checkLogin(const HttpHead& head) {
+    if (const auto credentials = basicCredentials(head.header("Authorization").value_or("")))
+        require(credentials->name.find(':') == std::string::npos, "a user's name ends at the first colon");
+    require(cookieOf(head, "LtpaToken2").value_or("").find(';') == std::string_view::npos,
+            "a cookie ends before the next");
+}
+
+void checkJson(std::string_view body) {
+    const admin::Input::Known known{"text", "number", "flag", "texts", "object", "objects"};
+    const std::function<void(const admin::Input&)> read = [&](const admin::Input& input) {
+        tryTo([&] {
+            require(input.requiredText("text").size() < body.size(), "a text is no longer than its JSON");
+        });
+        tryTo([&] { require(input.number("number").value_or(0) <= INT64_MAX, "a number is not negative"); });
+        tryTo([&] { input.flag("flag"); });
+        tryTo([&] { input.texts("texts"); });
+        if (const auto inner = input.object("object", known))
+            read(*inner);
+        for (const auto& item : input.objects("objects", known).value_or(std::vector<admin::Input>()))
+            read(item);
+    };
+    read(admin::Input::parse(body, known));
+}
+
 void checkRange(std::string_view header, std::uint64_t size) {
     const ByteRange range = ByteRange::parse(header, size);
     require(range.status == 416 || (range.offset <= size && range.length <= size - range.offset),
@@ -75,7 +140,8 @@ void checkRange(std::string_view header, std::uint64_t size) {
 }
 
 void interpret(const HttpHead& head) {
-    checkTarget(head.target());
+    checkTarget(head);
+    checkLogin(head);
     tryTo([&] { refuseWebPages(head); });
     if (const auto list = head.header("ibm-mq-usr"))
         checkProperties(*list);
@@ -85,6 +151,7 @@ void interpret(const HttpHead& head) {
         for (const std::uint64_t size : {std::uint64_t{0}, std::uint64_t{100}, UINT64_MAX})
             checkRange(*range, size);
     for (const int version : {1, 3}) {
+        tryTo([&] { checkDescriptor(head, version); });
         if (const auto id = head.header("ibm-mq-md-correlationId"))
             checkCorrelationId(*id, version);
         if (const auto id = head.header("ibm-mq-md-messageId"))
@@ -159,6 +226,8 @@ std::string answerIn(const Pieces& pieces) {
 } // namespace
 
 void check(std::string_view input) {
+    if (input.starts_with('{') || input.starts_with('['))
+        return tryTo([&] { checkJson(input); });
     const auto read = input.starts_with("HTTP/") ? answerIn : requestsIn;
     requireSame(read({input}), read(inPieces(input)), "the cuts do not matter");
 }
