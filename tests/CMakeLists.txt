@@ -10,6 +10,7 @@ function(waybill_add_suite name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(layers)
 add_subdirectory(unit/container)
 add_subdirectory(unit/plugins)
 add_subdirectory(unit/log)
