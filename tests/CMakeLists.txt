@@ -1,12 +1,19 @@
 pkg_check_modules(CPPUNIT REQUIRED IMPORTED_TARGET cppunit)
 
+# The presets asan and tsan build only this target, and leave out the tests that have the label `unsanitized`.
+add_custom_target(suites)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    set(launcher ${CMAKE_CURRENT_SOURCE_DIR}/sanitizers/run)
+endif()
+
 # Builds a CppUnit program and registers it with CTest. Test code is not optimised, to build quickly.
 function(waybill_add_suite name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
     add_executable(${name}-test ${arg_SOURCES})
     target_link_libraries(${name}-test PRIVATE waybill-test-main ${arg_LIBRARIES})
     target_compile_options(${name}-test PRIVATE -O0)
-    add_test(NAME ${name} COMMAND ${name}-test)
+    add_dependencies(suites ${name}-test)
+    add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${name}-test>)
 endfunction()
 
 add_subdirectory(support)

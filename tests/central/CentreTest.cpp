@@ -1,6 +1,7 @@
 #include "tests/central/Fleet.h"
 
 #include "services/admin/central/Switchboard.h"
+#include "tests/support/Sanitizers.h"
 
 #include <sys/resource.h>
 
@@ -206,7 +207,7 @@ class CentreTest : public CppUnit::TestFixture {
                   << " after, " << (grown >> 10) << " KiB more memory, "
                   << (centre.cpuTime() - cpu) / std::chrono::milliseconds(1) << " ms of CPU\n";
         CPPUNIT_ASSERT(centre.threadCount() <= threads + 4);
-        CPPUNIT_ASSERT(grown < 100 << 20);
+        ASSERT_COST_BELOW(grown, 100 << 20);
         ASSERT_IS(fleet.centre.stop(), 0);
     }
 };

@@ -1,6 +1,7 @@
 #include "tests/faults/FaultProxy.h"
 #include "tests/links/HostedServer.h"
 #include "tests/support/Expect.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/support/TestAuthority.h"
 
 #include <sys/resource.h>
@@ -196,7 +197,7 @@ class FleetTest : public CppUnit::TestFixture {
         std::cout << "\nThe hub of " << shops << " branches had " << threads << " threads and at most "
                   << (peak >> 20) << " MiB\n";
         CPPUNIT_ASSERT_LESS(std::uint64_t{40}, threads);
-        CPPUNIT_ASSERT_LESS(std::uint64_t{500} << 20, peak);
+        ASSERT_COST_BELOW(peak, 500 << 20);
         fleet.clear();
         hub.stop();
 

@@ -1,22 +1,15 @@
 #pragma once
 
 #include "tests/stomp/StompSite.h"
+#include "tests/support/Sanitizers.h"
 
 namespace waybill::test {
 
 /// The real program, which cannot allocate more than 1 GiB. Its queue R is left to the clients that behave.
 class CappedSite : public StompSite {
 public:
-    /// A sanitizer needs far more address space and memory.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    static constexpr bool isCapped = false;
-#else
-    static constexpr bool isCapped = true;
-#endif
-
-    CappedSite() {
-        wrapper = {"prlimit", isCapped ? "--data=1073741824" : "--data=unlimited"};
-    }
+    /// A sanitizer needs far more address space.
+    CappedSite() { wrapper = {"prlimit", isSanitized ? "--data=unlimited" : "--data=1073741824"}; }
 
     /// A message goes in over AGMQ and out over STOMP, and another the other way with a lease.
     void assertServesOthers() const {
@@ -37,8 +30,7 @@ public:
     }
 
     void assertPeakBelow(std::uint64_t mebibytes) const {
-        if (isCapped)
-            CPPUNIT_ASSERT_LESS(mebibytes, process().peakResidentBytes() >> 20);
+        ASSERT_COST_BELOW(process().peakResidentBytes() >> 20, mebibytes);
     }
 };
 

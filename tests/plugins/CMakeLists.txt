@@ -15,6 +15,7 @@ waybill_add_suite(package SOURCES PackageTest.cpp LIBRARIES waybill-test-site)
 target_compile_definitions(package-test PRIVATE
     BUILD_DIRECTORY="${PROJECT_BINARY_DIR}" SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}"
     CMAKE_COMMAND="${CMAKE_COMMAND}" COMPILER="${CMAKE_CXX_COMPILER}" COMPILER_FLAGS="${CMAKE_CXX_FLAGS}")
+set_tests_properties(package PROPERTIES LABELS unsanitized)
 
 # The template is built here too, so that it meets the same warnings and linters as all other code.
 set(template ${PROJECT_SOURCE_DIR}/plugins/template)
@@ -24,4 +25,5 @@ target_link_libraries(template-test PRIVATE Waybill::harness)
 target_compile_definitions(template-test PRIVATE PLUGIN_LIBRARY="$<TARGET_FILE:template-orders>")
 add_dependencies(template-test template-orders)
 set_target_properties(template-orders template-test PROPERTIES COMPILE_FLAGS -O0)
+add_dependencies(suites template-test)
 add_test(NAME template COMMAND template-test)

@@ -1,5 +1,7 @@
 #include "tests/rest/RestSite.h"
 
+#include "tests/support/Sanitizers.h"
+
 #include <csignal>
 
 namespace waybill::test {
@@ -45,7 +47,7 @@ class RestSafetyTest : public CppUnit::TestFixture {
                                               patternedBytes(large)};
         for (const auto& body : bodies)
             ASSERT_IS(site.put(body, {{"Content-Type", "application/xml; charset=\"UTF-8\""}}).status, 201);
-        CPPUNIT_ASSERT(site.process().peakResidentBytes() < large);
+        ASSERT_COST_BELOW(site.process().peakResidentBytes(), large);
         ASSERT_IS(site.put("lost", {{"ibm-mq-md-persistence", "nonPersistent"}}).status, 201);
         site.kill();
         site.start();
@@ -56,7 +58,7 @@ class RestSafetyTest : public CppUnit::TestFixture {
             CPPUNIT_ASSERT(reply.body == body);
         }
         ASSERT_IS(site.take().status, 204);
-        CPPUNIT_ASSERT(site.process().peakResidentBytes() < large);
+        ASSERT_COST_BELOW(site.process().peakResidentBytes(), large);
     }
 
     void otherMessagesMustBeText() {

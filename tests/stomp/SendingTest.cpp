@@ -1,5 +1,7 @@
 #include "tests/stomp/StompSite.h"
 
+#include "tests/support/Sanitizers.h"
+
 namespace waybill::test {
 
 using namespace std::string_literals;
@@ -308,7 +310,7 @@ class SendingTest : public CppUnit::TestFixture {
                        bodies[1] == "\0"s + large.substr(0, 300'000));
         ASSERT_EVENTUALLY(site.depth("Q") == 0);
         ASSERT_IS(site.depth("R"), size >> 16);
-        CPPUNIT_ASSERT_LESS(std::uint64_t{120} << 20, site.process().peakResidentBytes());
+        ASSERT_COST_BELOW(site.process().peakResidentBytes(), 120 << 20);
     }
 };
 

@@ -1,4 +1,5 @@
 #include "tests/support/Expect.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/system/Traffic.h"
 
 #include <Poco/RegularExpression.h>
@@ -265,7 +266,7 @@ class AgmqTest : public CppUnit::TestFixture {
                 200);
             site.request("DELETE", path);
         }
-        CPPUNIT_ASSERT_LESS(std::uint64_t{64'000'000}, site.process().peakResidentBytes());
+        ASSERT_COST_BELOW(site.process().peakResidentBytes(), 64'000'000);
         ASSERT_EVENTUALLY(filesIn(site.data() / "bodies") == 0);
     }
 

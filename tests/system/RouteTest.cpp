@@ -1,4 +1,5 @@
 #include "tests/support/Expect.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/system/Traffic.h"
 
 #include <algorithm>
@@ -199,7 +200,7 @@ class RouteTest : public CppUnit::TestFixture {
         ASSERT_EVENTUALLY(exists(file));
         CPPUNIT_ASSERT(readFile(file) == body);
         for (const TestSite* site : {&pair.sender, &pair.receiver}) {
-            CPPUNIT_ASSERT_LESS(std::uint64_t{64'000'000}, site->process().peakResidentBytes());
+            ASSERT_COST_BELOW(site->process().peakResidentBytes(), 64'000'000);
             ASSERT_EVENTUALLY(filesIn(site->data() / "bodies") + filesIn(site->data() / "incoming") == 0);
         }
     }

@@ -1,6 +1,7 @@
 #include "container/edit/ConfigEdit.h"
 #include "container/edit/FileReplacement.h"
 #include "tests/support/Expect.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/unit/container/Samples.h"
 
 #include <dlfcn.h>
@@ -275,7 +276,7 @@ class ConfigEditTest : public CppUnit::TestFixture {
         const auto addresses = edit.apply(network).configuration.services.at(0).as<Sample>()->addresses;
         ASSERT_IS(addresses.at(4999)->port, 4999);
         ASSERT_IS(addresses.at(4999)->protocol, "https");
-        CPPUNIT_ASSERT_LESS(2 * CLOCKS_PER_SEC, std::clock() - start);
+        ASSERT_COST_BELOW(std::clock() - start, 2 * CLOCKS_PER_SEC);
     }
 };
 

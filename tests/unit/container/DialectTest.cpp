@@ -1,4 +1,5 @@
 #include "tests/support/Expect.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/unit/container/Samples.h"
 
 #include <ctime>
@@ -119,7 +120,7 @@ class DialectTest : public CppUnit::TestFixture {
                           "\n  </New>\n </Arg>\n</Call>\n";
         const std::clock_t start = std::clock();
         ASSERT_IS(sample(statements)->addresses.size(), 10'000);
-        CPPUNIT_ASSERT_LESS(CLOCKS_PER_SEC, std::clock() - start);
+        ASSERT_COST_BELOW(std::clock() - start, CLOCKS_PER_SEC);
     }
 };
 

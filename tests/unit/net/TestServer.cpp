@@ -4,6 +4,9 @@
 
 #include <ctime>
 
+/// A sanitizer has an allocator of its own, which mallinfo2() knows nothing of.
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
+
 namespace waybill::test {
 
 namespace {
@@ -79,6 +82,8 @@ std::chrono::milliseconds cpuWhileIdle() {
 }
 
 std::size_t allocatedBytes() {
+    if (__sanitizer_get_current_allocated_bytes != nullptr)
+        return __sanitizer_get_current_allocated_bytes();
     const auto usage = mallinfo2();
     return usage.uordblks + usage.hblkhd;
 }
