@@ -4,6 +4,7 @@
 #include "services/agmq/StampedName.h"
 #include "services/message/HttpMessages.h"
 #include "services/message/HttpPuts.h"
+#include "services/message/WebhookPost.h"
 #include "services/net/Ascii.h"
 #include "services/net/HttpError.h"
 #include "services/queue/Topology.h"
@@ -87,6 +88,7 @@ Put putOf(const QueueRequest& request) {
         put.lifetime = options.positiveDuration("reply", defaultReplyTime).value_or(defaultReplyTime);
     }
     put.idempotencyKey = idempotencyKeyOf(options, request.head);
+    takeOverFromWebhook(request.head, put);
     if (!put.idempotencyKey.empty())
         put.caller = request.caller.identity();
 

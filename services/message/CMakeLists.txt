@@ -3,5 +3,6 @@ waybill_add_layer(waybill-message
             HeaderText.cpp HttpLeases.cpp HttpMessages.cpp HttpPuts.cpp LoginListeners.cpp Options.cpp
             LinkDefinitions.cpp MessageService.cpp Paging.cpp PeerDefinitions.cpp Publishing.cpp
             QueueDefinitions.cpp StoreDefinition.cpp Supervisor.cpp Terms.cpp TopologyPlan.cpp
+            WebhookPost.cpp
     PUBLIC waybill-link waybill-sdk
     PRIVATE waybill-postgres)

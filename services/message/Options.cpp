@@ -1,6 +1,7 @@
 #include "services/message/Options.h"
 
 #include "container/Text.h"
+#include "services/message/WebhookPost.h"
 #include "services/net/Ascii.h"
 #include "services/net/HttpError.h"
 #include "services/queue/Limits.h"
@@ -24,7 +25,7 @@ Options::Options(const RequestTarget& target, const HttpHead& head, std::span<co
         if (parameter.name != "_")
             add(parameter.name, parameter.value, '.');
     for (const auto& header : head.headers())
-        if (startsWith(header.name, headerPrefix))
+        if (startsWith(header.name, headerPrefix) && !describesWebhookMessage(head, header.name))
             add(header.name.substr(headerPrefix.size()), header.value, '-');
 }
 

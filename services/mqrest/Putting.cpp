@@ -1,5 +1,6 @@
 #include "services/message/HttpMessages.h"
 #include "services/message/HttpPuts.h"
+#include "services/message/WebhookPost.h"
 #include "services/mqrest/Descriptor.h"
 #include "services/mqrest/Messaging.h"
 #include "services/mqrest/Text.h"
@@ -45,6 +46,7 @@ RequestPlan planPut(const Backend& backend, const RestRequest& request, Address 
         requireRight(*request.user, Right::Put, reply.queue,
                      reply.server == backend.server ? "" : reply.server);
     put.idempotencyKey = idempotencyKeyOf(Options(request.target, head, putOptions), head);
+    takeOverFromWebhook(head, put);
     if (!put.idempotencyKey.empty())
         put.caller = "user " + request.user->name;
     requireLimits(put);

@@ -134,7 +134,7 @@ void requireTextType(std::string_view contentType) {
 }
 
 void vouchForText(Put& put) {
-    if (put.body.file() || !isUtf8(put.body.bytes()))
+    if ((put.body.file() || !isUtf8(put.body.bytes())) && noteOf(put.envelope, formatNote) != textFormat)
         addNote(put.envelope, formatNote, textFormat);
 }
 

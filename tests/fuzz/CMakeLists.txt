@@ -13,7 +13,7 @@ set(parsers
     admin/Input
     agmq/DestinationTable agmq/EmailList agmq/Keywords agmq/RoutingRow agmq/RoutingTable agmq/StampedName agmq/Table
     auth/Base64 auth/Fingerprint auth/HttpLogin auth/PasswordHash auth/SharedPassword
-    link/Protocol message/HeaderText message/Options
+    link/Protocol message/HeaderText message/Options message/WebhookPost
     mqrest/Descriptor mqrest/Ids mqrest/Properties mqrest/Text mqsc/Syntax
     net/Address net/AddressRange net/AnswerParser net/ByteRange net/HttpRequest net/HttpResponse net/NetLog
     net/RequestParser net/RequestTarget net/WebPageGuard net/tls/Credentials net/tls/OpenSsl net/tls/TlsContext

@@ -25,6 +25,7 @@ class WebhookTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(verifiesTheCertificateAndItsName);
     CPPUNIT_TEST(refusesWrongSettingsWithoutShowingSecrets);
     CPPUNIT_TEST(aWrongTokenHoldsTheQueueUntilAReload);
+    CPPUNIT_TEST(postsToWaybillsOwnInterfaces);
     CPPUNIT_TEST_SUITE_END();
 
     using Peer = MockEndpoint::Peer;
@@ -354,6 +355,61 @@ class WebhookTest : public CppUnit::TestFixture {
         ASSERT_IS(site.depth("DeadLetters"), 0);
         ASSERT_IS(occurrences(site.log(), "-token"), 0);
         ASSERT_IS(site.stop(), 0);
+    }
+
+    void postsToWaybillsOwnInterfaces() {
+        TestSite hub("B");
+        const std::string restPort = std::to_string(freePort());
+        const std::string users =
+            xml::call("addUser", {"ann", "sesame", "MQWebUser"}) + xml::call("grant", {"ann", "put", "Q"});
+        hub.row = "AGMQ:Q|Echo, DELETE";
+        hub.messageService = xml::consumerQueue("Echo", "waybill.Echo");
+        hub.moreServices =
+            xml::call("addService", {xml::object("AuthenticationService", users)}) +
+            xml::call("addService",
+                      {xml::object("MqRestService", xml::call("listen", {"127.0.0.1", restPort}))});
+        hub.start();
+
+        TestSite site;
+        const auto hook = [&site](const std::string& queue, const std::string& target,
+                                  const std::string& more = {}) {
+            site.messageService += xml::consumerQueue(
+                queue, xml::object("waybill.Webhook", xml::set("url", "http://127.0.0.1:" + target) + more));
+        };
+        const std::string agmq = std::to_string(hub.agmqPort);
+        hook("Agmq", agmq + "/Q");
+        hook("Own", agmq + "/Q/own?correlationId=mine&amp;property.size=9");
+        hook("Ask", agmq + "/Echo?reply");
+        hook("Rest", restPort + "/ibmmq/rest/v3/messaging/qmgr/B/queue/Q/message",
+             xml::call("addHeader", {"Authorization", "Basic YW5uOnNlc2FtZQ=="}) +
+                 xml::call("addHeader", {"ibm-mq-rest-csrf-token", "x"}));
+        site.row = "AGMQ:Agmq|Own|Ask|Rest";
+        site.start();
+
+        const auto passedOn = [&](const std::string& queue) {
+            site.request("POST",
+                         '/' + queue +
+                             "/a%2Fb+%25.csv?correlationId=c%26%2B+1&property.size=4&property.to=x%3Dy%26",
+                         "body", {{"Content-Type", "text/csv"}});
+            ASSERT_EVENTUALLY(site.depth(queue) == 0);
+            ASSERT_IS(site.depth("DeadLetters"), 0);
+            const HttpReply got = hub.request("GET", "/Q?first");
+            const std::string path = got.header("Content-Location");
+            hub.request("DELETE", path);
+            std::string fields = path.substr(0, path.find('$')) + ' ' + got.body;
+            for (const char* name :
+                 {"Content-Type", "Waybill-Correlation-Id", "Waybill-Property-size", "Waybill-Property-to"})
+                fields += ' ' + got.header(name);
+            return fields;
+        };
+        for (const char* queue : {"Agmq", "Rest"})
+            ASSERT_IS(passedOn(queue), "/Q/a%2Fb%2B%25.csv body text/csv c&+ 1 4 x=y&");
+        ASSERT_IS(passedOn("Own"), "/Q/own body text/csv mine 9 x=y&");
+        ASSERT_IS(site.request("POST", "/Ask/a?reply", "ping").body, "ping");
+
+        ASSERT_IS(hub.request("POST", "/Q", "", {{"Waybill-Name", "a"}}).status, 400);
+        for (const auto& wrong : HttpHeaders{{"Waybill-Dealy", "5"}, {"Waybill-Properties", "a=%"}})
+            ASSERT_IS(hub.request("POST", "/Q", "", {{"Waybill-Attempt", "1"}, wrong}).status, 400);
     }
 };
 
