@@ -2,6 +2,34 @@
 #include "services/queue/core/Commit.h"
 
 namespace waybill {
+namespace {
+
+/// The address that takes a replayed message the way that it was going. The destination by itself may not,
+/// as a remote queue or a server alias can name the transmission queue.
+Address replayAddress(const Topology& topology, const QueueName& queue) {
+    const Address& to = queue.address;
+    if (queue.link.empty())
+        return to;
+    const Resolution plain = resolve(topology, to);
+    if (plain.queue.link == queue.link && plain.queue.address == to)
+        return to;
+
+    Address fallback = to;
+    for (const auto& [name, remote] : topology.remotes) {
+        const bool isAlias = remote.address.queue.empty();
+        if (remote.address.server != to.server || (!isAlias && remote.address.queue != to.queue))
+            continue;
+        Address defined = isAlias ? Address{name, to.queue} : Address{{}, name};
+        if (remote.transmissionQueue == queue.link)
+            return defined;
+        // The definition may have been given another transmission queue since.
+        if (plain.status != Status::Ok)
+            fallback = std::move(defined);
+    }
+    return fallback;
+}
+
+} // namespace
 
 void Commit::settle(Hold& hold, const Outcome& outcome) {
     using Verdict = Outcome::Verdict;
@@ -102,7 +130,8 @@ void Commit::addDeadLetter(const Message& message, const QueueName& queue, const
     const auto dead = std::make_shared<Message>(Message{message, message.body});
     dead->kind = Kind::Persistent;
     dead->attempts = message.attempts;
-    dead->deadLetter = std::make_shared<DeadLetter>(DeadLetter{reason, queue.address, _wall});
+    dead->deadLetter =
+        std::make_shared<DeadLetter>(DeadLetter{reason, replayAddress(*_core.topology, queue), _wall});
     append(_core.queues.get({{}, {{}, deadLetterQueue}}), dead);
     note(Severity::Warning,
          "moved from " + dead->deadLetter->address.text() + " to " + deadLetterQueue + ": " + reason, dead);

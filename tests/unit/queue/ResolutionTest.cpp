@@ -60,6 +60,7 @@ class ResolutionTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(copiesShareTheLimitsOfTheirTransmissionQueue);
     CPPUNIT_TEST(aMessageThatComesBackIsNotCopiedAgain);
     CPPUNIT_TEST(refusesOneAddressTooMany);
+    CPPUNIT_TEST(aReplayTakesTheTransmissionQueueThatADefinitionNamed);
     CPPUNIT_TEST_SUITE_END();
 
     void followsEveryRule() {
@@ -301,6 +302,46 @@ class ResolutionTest : public CppUnit::TestFixture {
         ASSERT_IS(rig.put(putTo("more@QM2")).status, Status::TooManyAddresses);
         ASSERT_IS(rig.put(putTo("7@QM2")).status, Status::Ok);
         ASSERT_IS(rig.put(putTo("Q")).status, Status::Ok);
+    }
+
+    void aReplayTakesTheTransmissionQueueThatADefinitionNamed() {
+        Rig rig;
+        adopt(rig);
+        rig.topology.remotes["ROUND"] = {{"QM2", ""}, "WAY"};
+        rig.topology.remotes["FAR"] = {{"QM9", "OUT"}, "WAY"};
+        rig.configure();
+        for (const char* address : {"BY.ATTRIBUTE", "X@ROUND", "FAR", "X@QM5", "BY.NAME"})
+            rig.put(putOf(address, [&](Put& put) { put.to = Address::parse(address); }));
+        const auto sendTo = [&rig](const Peer& peer) {
+            // The first claim may only have the messages read in.
+            for (const char* link : {"WAY", "WAY", "QM2", "QM2"}) {
+                rig.engine().claim({link, peer, 1 << 20, 1 << 20, [](LaneId) { return 10; }},
+                                   [](Status, const std::vector<Parcel>&) {});
+                rig.work();
+            }
+        };
+        // What a server has not confirmed becomes dead letters, an hour after another has taken its place.
+        const auto replayAll = [&] {
+            sendTo({"OLD", 1});
+            rig.restart();
+            sendTo({"NEW", 2});
+            rig.advance(hour);
+            sendTo({"NEW", 2});
+            ASSERT_IS(rig.depth(deadLetterQueue), 5);
+            ASSERT_IS(rig.sweep().done, 5);
+        };
+        replayAll();
+        ASSERT_IS(rig.names("QM2"), "BY.NAME");
+        std::string destinations;
+        for (const auto& backlog : rig.status("WAY").backlogs)
+            destinations += backlog.to.text() + ' ';
+        ASSERT_IS(destinations, "IN@QM2 X@QM2 OUT@QM9 X@QM5 ");
+
+        rig.topology.remotes["FAR"].transmissionQueue = "QM2";
+        rig.configure();
+        replayAll();
+        ASSERT_IS(rig.depth("WAY"), 3);
+        ASSERT_CONTAINS(rig.names("QM2"), "FAR");
     }
 };
 
