@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { openConsole } from './support/browser.js';
-import { queue } from './support/config.js';
+import { echoQueue, queue, remoteInterface, route } from './support/config.js';
 import { eventually, freePort, startServer } from './support/server.js';
 
 test('a queue with a consumer is added, and is in the XML after a restart', async t => {
@@ -60,6 +60,42 @@ test('routes and limits are edited, a taken name is refused, and the queue is re
     await ui.confirm('Remove the queue');
     await ui.see('Not configured', ui.row('Inbox'));
     assert.doesNotMatch(server.read('message.xml'), /Inbox/);
+});
+
+test('the list tells consumers from routes, and a queue whose consumer is removed forwards', async t => {
+    const port = await freePort();
+    const hq = await startServer(t, { messages: [remoteInterface(port), queue('Orders:In')] });
+    const shop = await startServer(t, {
+        id: 'SHOP',
+        messages: [echoQueue('Orders', 'In'), route('Orders', 'In', port)],
+    });
+    await shop.api('POST', 'queues/Orders:In/pause?what=delivery');
+    for (const name of ['a', 'b']) await shop.put('Orders:In', name);
+    const ui = await openConsole(t, shop, 'queues');
+    const cells = async () => (await ui.row('Orders').locator('td').allTextContents()).slice(0, 5);
+    await eventually(cells, ['Orders', 'InDelivery paused', '1', `127.0.0.1:${port}`, '2']);
+
+    await ui.choose('Orders:In', 'Edit…');
+    await ui.press('Remove consumer 1', ui.dialog);
+    assert.match(await ui.apply(), /^-.*waybill\.Echo/m);
+    await ui.choose('Orders:In', 'Resume');
+    await eventually(() => hq.names('Orders:In'), ['a', 'b']);
+});
+
+test('a route gets another protocol and port from the list of links, and is removed there', async t => {
+    const [first, second] = [await freePort(), await freePort()];
+    const server = await startServer(t, { messages: [route('Orders', 'In', first)] });
+    const ui = await openConsole(t, server, 'links');
+    await ui.choose(`127.0.0.1:${first}`, 'Edit…');
+    await ui.dialog.getByLabel('Protocol').selectOption('https');
+    await ui.fill('Port', second);
+    await ui.apply();
+    assert.match(server.read('message.xml'), new RegExp(`>${second}<[^]*"protocol">https<`));
+
+    await ui.choose(`127.0.0.1:${second}`, 'Remove…');
+    await ui.confirm('Remove the link');
+    await ui.see('No links yet');
+    assert.doesNotMatch(server.read('message.xml'), /addRoute/);
 });
 
 test('a queue is paused, resumed, and purged only after a question', async t => {

@@ -15,6 +15,7 @@ class ManagingTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aUserKeepsTheLimitsOfItsRole);
     CPPUNIT_TEST(mqlgAtEitherEndLeavesOnlyTheStatus);
     CPPUNIT_TEST(aCentreDoesNotReachTheSitesOfItsSite);
+    CPPUNIT_TEST(theCentreSaysWhereARemoteQueueGoes);
     CPPUNIT_TEST_SUITE_END();
 
     void theCentreOperatesASite() {
@@ -176,6 +177,17 @@ class ManagingTest : public CppUnit::TestFixture {
         ASSERT_IS(fleet.site.api("GET", "sites").status, 200);
         ASSERT_IS(fleet.call("GET", "sites").status, 404);
         ASSERT_IS(valueAt(fleet.call("GET", "session").body, "extensions[0]"), "");
+    }
+
+    void theCentreSaysWhereARemoteQueueGoes() {
+        Fleet fleet;
+        fleet.site.row = "AGMQ:~Q";
+        fleet.site.folder.write("AGMQdest.csv", "Queue;Address\n");
+        fleet.start();
+        ASSERT_IS(fleet.site.request("POST", "/Q/a", "held").status, 201);
+        const std::string row = "Q;http://127.0.0.1:" + std::to_string(fleet.centre.agmqPort);
+        ASSERT_IS(fleet.edit("AGMQdest.csv", "Address\n", "Address\n" + row).status, 200);
+        ASSERT_IS(fleet.centre.request("GET", "/Q?first&wait").body, "held");
     }
 };
 

@@ -99,6 +99,7 @@ class ReportingTest : public CppUnit::TestFixture {
         fleet.site.stop();
         ASSERT_EVENTUALLY(readFile(fleet.centre.data() / "sites").find("shop@example.com") !=
                           std::string::npos);
+        ASSERT_CONTAINS(readFile(fleet.centre.data() / "sites"), "&interval=30000&");
         fleet.centre.kill();
         fleet.centre.folder.write("data/sites", "damaged%\n" + readFile(fleet.centre.data() / "sites"));
         fleet.centre.launch();

@@ -14,6 +14,7 @@ class NetworkTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(NetworkTest);
     CPPUNIT_TEST(theMiddleFindsATransmissionQueueByTheServersName);
     CPPUNIT_TEST(theMiddleFollowsAnAlias);
+    CPPUNIT_TEST(theDestinationTravelsBesideTheBodyAndEachServerMustResolveIt);
     CPPUNIT_TEST(theDefaultTransmissionQueueComesLast);
     CPPUNIT_TEST(theDocumentedChainCarriesARequestAndItsReply);
     CPPUNIT_TEST(aStoppedChannelHoldsItsMessages);
@@ -39,6 +40,26 @@ class NetworkTest : public CppUnit::TestFixture {
     void theMiddleFindsATransmissionQueueByTheServersName() { fromQm1ToQm4("QM4", ""); }
 
     void theMiddleFollowsAnAlias() { fromQm1ToQm4("ONWARD", "DEF QR(QM4) RQMname(QM4) XMITQ(ONWARD)"); }
+
+    void theDestinationTravelsBesideTheBodyAndEachServerMustResolveIt() {
+        const MqscSite qm1("QM1"), qm3("QM3"), qm4("QM4");
+        const auto command = [](const MqscSite& site, std::vector<std::string> words) {
+            words.insert(words.begin() + 1, site.folder.path() / "data");
+            return runWaybill(words).output;
+        };
+        qm3.receiveFrom(qm1, "QM3");
+        qm4.receiveFrom(qm3, "ONWARD");
+        qm4.apply("DEFINE QLOCAL(OUT)");
+        qm1.apply("DEFINE QREMOTE(TO.OUT) RNAME(OUT) RQMNAME(QM4) XMITQ(QM3)\nSTOP CHANNEL(QM1.QM3)");
+        ASSERT_IS(qm1.put("TO.OUT", "invoice"), 201);
+        ASSERT_CONTAINS(command(qm1, {"queues", "QM3", "--json"}), R"({"to":"OUT@QM4","depth":1,"bytes":7})");
+
+        qm1.apply("START CHANNEL(QM1.QM3)");
+        ASSERT_EVENTUALLY(command(qm3, {"browse", "DeadLetters"}).find("from OUT@QM4") != std::string::npos);
+        qm3.apply("DEF QR(QM4) RQMname(QM4) XMITQ(ONWARD)");
+        ASSERT_IS(command(qm3, {"replay", "--all"}), "replayed: 1\n");
+        ASSERT_IS(qm4.take("OUT"), "invoice");
+    }
 
     void theDefaultTransmissionQueueComesLast() {
         const MqscSite qm1("QM1"), qm2("QM2");

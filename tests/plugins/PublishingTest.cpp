@@ -10,6 +10,7 @@ class PublishingTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(namesTheLimitThatAPublicationPasses);
     CPPUNIT_TEST(aServicePutsOnceAndTellsRefusalsApart);
     CPPUNIT_TEST(aServiceHasItsQueueChecked);
+    CPPUNIT_TEST(publishesToARemoteQueue);
     CPPUNIT_TEST_SUITE_END();
 
     PluginSite _site;
@@ -134,6 +135,17 @@ class PublishingTest : public CppUnit::TestFixture {
         ASSERT_IS(result.exitCode, 1);
         ASSERT_CONTAINS(result.output, "factory.xml:");
         ASSERT_CONTAINS(result.output, "'Order' is none; did you mean 'Orders'?");
+    }
+
+    void publishesToARemoteQueue() {
+        _site.messageService +=
+            xml::call("addTransmissionQueue", {xml::object("TransmissionQueue", "<Arg>QM4</Arg>")}) +
+            xml::call("addRemoteQueue",
+                      {xml::object("RemoteQueue", "<Arg>Far</Arg><Arg>OUT</Arg><Arg>QM4</Arg>")});
+        start();
+        _site.put("/A/Far", "invoice");
+        ASSERT_EVENTUALLY(_site.depth("QM4") == 1);
+        ASSERT_CONTAINS(_site.manage("GET", "queues/QM4").body, R"("to":"OUT@QM4")");
     }
 };
 

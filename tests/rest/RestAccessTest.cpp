@@ -87,21 +87,26 @@ class RestAccessTest : public CppUnit::TestFixture {
                  {"Cache-Control: no-cache, no-store, must-revalidate\r\n", "Content-Language: en-GB\r\n",
                   "Content-Security-Policy: default-src 'none'; ",
                   "Content-Type: text/plain; charset=utf-8\r\n", "X-Content-Type-Options: nosniff\r\n",
-                  "X-XSS-Protection: 1;mode=block\r\n"})
+                  "X-XSS-Protection: 1;mode=block\r\n", "\r\nDate: "})
                 ASSERT_CONTAINS(reply, header);
+        ASSERT_CONTAINS(posted, "Content-Length: 0\r\n");
+        ASSERT_CONTAINS(got, "Content-Length: 22\r\n");
         ASSERT_EVENTUALLY(site.depth("TESTQ") == 0);
     }
 
     void everyRequestNeedsALoginARoleAndARight() {
         RestSite site;
-        site.users = userXml("idle", "MQWebUser");
+        site.users = userXml("idle", "MQWebUser") + userXml("viewer", "MQWebAdminRO") +
+                     xml::call("grant", {"viewer", "put,get,browse", "*"});
         site.start();
         const auto anonymous = site.raw("POST", message, {csrf}, "x");
         ASSERT_IS(faultOf(anonymous), "401 MQWB0104E 0");
         ASSERT_CONTAINS(anonymous.header("WWW-Authenticate"), "Basic");
         ASSERT_CONTAINS(anonymous.header("Content-Type"), "application/json");
         ASSERT_IS(faultOf(site.raw("POST", message, RestSite::as("nobody"), "x")), "401 MQWB0105E 0");
-        ASSERT_IS(faultOf(site.raw("POST", message, RestSite::as("admin"), "x")), "403 MQWB0108E 0");
+        for (const char* user : {"admin", "viewer"})
+            for (const char* method : {"POST", "GET", "DELETE"})
+                ASSERT_IS(faultOf(site.raw(method, message, RestSite::as(user))), "403 MQWB0108E 0");
         const auto unauthorised = site.raw("POST", message, RestSite::as("idle"), "x");
         ASSERT_IS(faultOf(unauthorised), "403 MQWB0103E 2035");
         ASSERT_CONTAINS(unauthorised.body, R"("completionCode":2)");
@@ -250,6 +255,8 @@ class RestAccessTest : public CppUnit::TestFixture {
         ASSERT_IS(refused.status, 404);
         ASSERT_CONTAINS(refused.body, "mqRestMessagingEnabled");
         ASSERT_IS(kept.request("GET", login, RestSite::as("admin")).status, 200);
+        ASSERT_CONTAINS(kept.request("GET", "/ibmmq/rest/v1/admin/qmgr/xa/queue", RestSite::as("admin")).body,
+                        R"("name":"Q")");
 
         site.rest = xml::call("listen", {"127.0.0.1", std::to_string(freePort()), "https"});
         ASSERT_CONTAINS(site.reload().output, "needs the service's 'certificate'");
