@@ -120,6 +120,9 @@ ApiReply dispatch(Call& call) {
         requireStore(call, route.path);
         return route.serve(call);
     }
+    const auto& path = call.target.segments;
+    if (call.caller.reachesExtensions && path.size() > 2 && path[2] == "sites")
+        throw HttpError(404, "this server is not a centre: it has no CentreService and no reverselogon row");
     if (allowed.empty())
         throw HttpError(404, "the management API has no such path");
     ApiReply refusal = ApiReply::error(405, "bad-request", "this path wants " + allowed);

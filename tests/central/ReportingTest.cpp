@@ -135,6 +135,7 @@ class ReportingTest : public CppUnit::TestFixture {
         fleet.centre.launch();
         fleet.site.launch();
         ASSERT_IS(fleet.centre.api("GET", "sites").status, 404);
+        ASSERT_CONTAINS(fleet.centre.command("sites").output, "this server is not a centre");
 
         fleet.centre.moreServices = xml::call(
             "addService", {xml::object("CentreService",
