@@ -1,5 +1,6 @@
 #include "services/message/ConsumerCall.h"
 
+#include "services/queue/Footprint.h"
 #include "services/queue/Limits.h"
 #include "services/queue/Store.h"
 

@@ -3,8 +3,8 @@
 #include "container/Text.h"
 #include "services/message/ConsumerCall.h"
 #include "services/message/EngineOutlet.h"
-
-#include <latch>
+#include "services/queue/Await.h"
+#include "services/queue/Footprint.h"
 
 namespace waybill {
 namespace {
@@ -18,16 +18,7 @@ constexpr std::size_t publishedAhead = 64 * 1024;
 
 /// Returns once all that was submitted before has committed, or failed to.
 void awaitCommits(Engine& engine) {
-    struct Marker : Work {
-        explicit Marker(std::shared_ptr<std::latch> latch) : reached(std::move(latch)) {}
-        void stage(Transaction& /*transaction*/) override {}
-        void finish(Status /*status*/) override { reached->count_down(); }
-
-        std::shared_ptr<std::latch> reached;
-    };
-    const auto reached = std::make_shared<std::latch>(1);
-    engine.submit(std::make_unique<Marker>(reached));
-    reached->wait();
+    await<Status>([&](const auto& handler) { engine.commit(UnitOfWork(), handler); });
 }
 
 std::string crashText(const sdk::Binding& binding, std::string_view doing) {

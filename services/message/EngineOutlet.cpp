@@ -1,11 +1,10 @@
 #include "services/message/EngineOutlet.h"
 
+#include "services/queue/Await.h"
 #include "services/queue/Engine.h"
 #include "services/queue/Topology.h"
 
 #include <Poco/MemoryStream.h>
-
-#include <future>
 
 namespace waybill {
 namespace {
@@ -57,10 +56,7 @@ sdk::Receipt EngineOutlet::put(const sdk::Outgoing& message, std::istream& body,
 
     Put put = putOf(message, body, largeBodyStoreOf(*engine), idempotencyKey);
     put.caller = caller;
-    const auto answer = std::make_shared<std::promise<Receipt>>();
-    auto answered = answer->get_future();
-    engine->put(std::move(put), [answer](const Receipt& receipt) { answer->set_value(receipt); });
-    const Receipt receipt = answered.get();
+    const auto receipt = await<Receipt>([&](const auto& handler) { engine->put(std::move(put), handler); });
     if (receipt.status != Status::Ok)
         throw publishError(to, receipt.status);
     return {receipt.id.hex(), receipt.copies, receipt.repeated};
@@ -85,13 +81,8 @@ std::size_t EngineOutlet::putInOrder(const std::vector<sdk::Publication>& public
         return 0;
 
     const Address first = units.front().puts.front().to;
-    const auto answer = std::make_shared<std::promise<std::pair<std::size_t, Status>>>();
-    auto answered = answer->get_future();
-    engine->commit(std::move(units), std::make_shared<Series>(),
-                   [answer](std::size_t committed, Status status) {
-                       answer->set_value({committed, status});
-                   });
-    const auto [committed, status] = answered.get();
+    const auto [committed, status] = await<std::pair<std::size_t, Status>>(
+        [&](const auto& handler) { engine->commit(std::move(units), std::make_shared<Series>(), handler); });
     if (status == Status::Unknown)
         throw publishError(first, status);
     return committed;

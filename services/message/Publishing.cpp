@@ -63,10 +63,6 @@ Put putOf(const sdk::Outgoing& message, std::istream& body, const LargeBodyStore
     return put;
 }
 
-std::size_t footprintOf(const Put& put) {
-    return Message{put.envelope, put.body}.footprint();
-}
-
 sdk::PublishError publishError(const Address& to, Status status) {
     const Failure refusal = isTemporary(status) ? Failure::Temporary : Failure::Permanent;
     return {status == Status::Unknown ? Failure::Unknown : refusal, std::string(codeOf(status)),

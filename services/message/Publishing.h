@@ -19,9 +19,6 @@ using LargeBodyStore = std::function<Body(const Address& to, const NextPiece& ne
 Put putOf(const sdk::Outgoing& message, std::istream& body, const LargeBodyStore& store,
           const std::string& idempotencyKey = {});
 
-/// About how much memory it takes.
-std::size_t footprintOf(const Put& put);
-
 sdk::PublishError publishError(const Address& to, Status status);
 
 } // namespace waybill

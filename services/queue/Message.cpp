@@ -1,5 +1,7 @@
 #include "services/queue/Message.h"
 
+#include "services/queue/Footprint.h"
+
 #include <Poco/ByteOrder.h>
 #include <Poco/String.h>
 #include <Poco/StringTokenizer.h>
@@ -92,12 +94,7 @@ Millis Message::storedTime() const {
 
 std::size_t Message::footprint() const {
     constexpr std::size_t bookkeeping = 192;
-    std::size_t total = sizeof(Message) + bookkeeping + body.bytes().size() + name.size() +
-                        contentType.size() + correlationId.size() + replyTo.queue.size() +
-                        orderingKey.size() + topic.size() + lastError.size() + hops.size() * sizeof(Hop);
-    for (const auto& property : properties)
-        total += sizeof(Property) + property.name.size() + property.value.size();
-    return total;
+    return sizeof(Message) + bookkeeping + heapBytesOf(*this) + body.bytes().size() + lastError.size();
 }
 
 } // namespace waybill

@@ -1,23 +1,10 @@
 #include "services/stomp/Transactions.h"
 
 #include "container/Text.h"
+#include "services/queue/Footprint.h"
 #include "services/stomp/Limits.h"
 
 namespace waybill::stomp {
-namespace {
-
-/// About the memory that it takes.
-std::size_t footprintOf(const Put& put) {
-    const Envelope& envelope = put.envelope;
-    std::size_t total = sizeof(Put) + put.body.bytes().size() + put.to.queue.size() + envelope.name.size() +
-                        envelope.contentType.size() + envelope.correlationId.size() +
-                        envelope.replyTo.queue.size() + envelope.orderingKey.size() + envelope.topic.size();
-    for (const Property& property : envelope.properties)
-        total += sizeof(Property) + property.name.size() + property.value.size();
-    return total;
-}
-
-} // namespace
 
 void Changes::send(Put&& put) {
     bytes += footprintOf(put);
