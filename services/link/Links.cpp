@@ -3,6 +3,7 @@
 #include "container/Text.h"
 #include "services/link/BranchLine.h"
 #include "services/link/DialledLine.h"
+#include "services/link/Feeders.h"
 #include "services/link/Ledger.h"
 #include "services/link/Presence.h"
 #include "services/link/RemoteInterface.h"
@@ -22,22 +23,6 @@ std::uint64_t drawSession() {
     std::random_device device;
     return std::uniform_int_distribution<std::int64_t>(1)(device);
 }
-
-/// The queues whose messages each link carries.
-struct Feeders {
-    explicit Feeders(std::shared_ptr<const Topology> current) : topology(std::move(current)) {
-        for (const auto& queue : topology->queues) {
-            if (queue.second.transmits)
-                queues.emplace(queue.first, &queue);
-            else if (queue.second.forwards())
-                for (const auto& link : queue.second.routes)
-                    queues.emplace(link, &queue);
-        }
-    }
-
-    std::shared_ptr<const Topology> topology;
-    std::multimap<std::string_view, const std::pair<const std::string, QueueSettings>*> queues;
-};
 
 } // namespace
 
@@ -85,7 +70,6 @@ private:
     void applySettings();
     std::shared_ptr<Line> makeLine(const std::string& name, const LinkSettings& settings);
     std::shared_ptr<const Feeders> feeders() const;
-    Load loadOf(const std::string& link, const Feeders& all, bool& heldBack) const;
     void askAbout(const std::string& server, const std::vector<std::string>& links, const Enquiry& enquiry,
                   const Answered& answered);
 
@@ -299,26 +283,9 @@ void Links::Parts::askAbout(const std::string& server, const std::vector<std::st
 std::shared_ptr<const Feeders> Links::Parts::feeders() const {
     auto topology = engine.topology();
     const std::lock_guard lock(_feedersMutex);
-    if (!_feeders || _feeders->topology != topology)
-        _feeders = std::make_shared<const Feeders>(std::move(topology));
+    if (!_feeders || !_feeders->isOf(*topology))
+        _feeders = std::make_shared<const Feeders>(engine, std::move(topology));
     return _feeders;
-}
-
-Load Links::Parts::loadOf(const std::string& link, const Feeders& all, bool& heldBack) const {
-    Load load;
-    for (auto [next, end] = all.queues.equal_range(link); next != end; ++next) {
-        const auto& [name, settings] = *next->second;
-        const auto queue = engine.status(name);
-        if (!queue)
-            continue;
-        const bool held = queue->pauses.delivery || !settings.gate.getEnabled;
-        heldBack = heldBack || (held && settings.transmits);
-        load.backlog += queue->usage;
-        load.oldestAge = std::max(load.oldestAge, queue->oldestAge);
-        load.readyMessages += held ? 0 : queue->usage.messages;
-        load.oldestReadyAge = std::max(load.oldestReadyAge, held ? 0 : queue->oldestAge);
-    }
-    return load;
 }
 
 std::vector<LinkStatus> Links::Parts::statusOf(const Lines& lines) const {
@@ -326,11 +293,8 @@ std::vector<LinkStatus> Links::Parts::statusOf(const Lines& lines) const {
     std::vector<LinkStatus> statuses;
     statuses.reserve(lines.size());
     for (const auto& [name, running] : lines) {
-        bool heldBack = false;
-        Load load = loadOf(name, *all, heldBack);
         Standing standing = running->standing();
-        standing.paused = standing.paused || heldBack;
-        load.isDue = load.readyMessages != 0 && engine.hasWorkFor(name, standing.peer);
+        const Load load = all->loadOf(name, standing);
         const Millis now = engine.now();
 
         const std::lock_guard lock(_mutex);

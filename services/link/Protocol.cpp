@@ -19,6 +19,7 @@ constexpr std::size_t sealBytes = 8;
 /// Of lanes, messages or answers in one frame. No sender reaches it.
 constexpr std::size_t maxEntries = 16 * 1024;
 constexpr std::size_t longestWords = 4 * limits::field;
+constexpr std::array answerStatuses{Status::Ok, Status::ConsumerFailed, Status::TimedOut};
 
 std::string sealOf(std::string_view content) {
     std::string seal;
@@ -42,6 +43,14 @@ public:
         tag(value.tag);
         time(value.lifetime ? *value.lifetime + 1 : 0).time(value.delay).envelope(value.envelope);
         number(value.size).number(value.checksum).text(value.body);
+    }
+
+    void answer(const Answer& value) {
+        const auto status = std::find(answerStatuses.begin(), answerStatuses.end(), value.reply.status);
+        id(value.id)
+            .number(status - answerStatuses.begin())
+            .text(value.reply.body)
+            .text(value.reply.contentType);
     }
 
     void errand(const Errand& value) { number(value.number).text(value.frame); }
@@ -141,6 +150,11 @@ public:
         return entries;
     }
 
+    Answer answer() {
+        return {id(),
+                {answerStatuses.at(number(answerStatuses.size() - 1)), words(limits::replyBytes), words()}};
+    }
+
     Errand errand() { return {number(), std::string(text())}; }
     Hop hop() { return {words(limits::field), time()}; }
 
@@ -219,8 +233,6 @@ std::size_t likelySize(const Request& request) {
     return size;
 }
 
-constexpr std::array answerStatuses{Status::Ok, Status::ConsumerFailed, Status::TimedOut};
-
 } // namespace
 
 std::string encode(const Request& request) {
@@ -237,17 +249,12 @@ std::string encode(const Request& request) {
         out.tag(slice->tag);
         out.address(slice->to).number(slice->size).number(slice->offset).text(slice->bytes);
     }
-    out.number(request.lanes.size());
-    for (const auto& lane : request.lanes) {
+    out.list(request.lanes, [&](const LaneBatch& lane) {
         out.text(lane.lane).address(lane.to);
         out.tag(lane.acknowledged);
-        out.number(lane.items.size());
-        for (const auto& item : lane.items)
-            out.item(item);
-    }
-    out.number(request.collected.size());
-    for (const auto& id : request.collected)
-        out.id(id);
+        out.list(lane.items, [&](const Item& item) { out.item(item); });
+    });
+    out.list(request.collected, [&](const MessageId& id) { out.id(id); });
     if (request.type == Request::Type::Fetch)
         out.fetch(request.fetch);
     else if (request.type == Request::Type::Trace)
@@ -296,18 +303,9 @@ std::string encode(const Response& response) {
     out.number(response.slice.has_value());
     if (response.slice)
         out.progress(*response.slice);
-    out.number(response.lanes.size());
-    for (const auto& lane : response.lanes)
-        out.progress(lane);
-    out.number(response.gaps.size());
-    for (const auto& gap : response.gaps)
-        out.text(gap);
-    out.number(response.answers.size());
-    for (const auto& [id, reply] : response.answers) {
-        out.id(id).number(std::find(answerStatuses.begin(), answerStatuses.end(), reply.status) -
-                          answerStatuses.begin());
-        out.text(reply.body).text(reply.contentType);
-    }
+    out.list(response.lanes, [&](const Progress& lane) { out.progress(lane); });
+    out.list(response.gaps, [&](const std::string& gap) { out.text(gap); });
+    out.list(response.answers, [&](const Answer& answer) { out.answer(answer); });
     out.list(response.errands, [&](const Errand& errand) { out.errand(errand); });
     out.list(response.traces, [&](const ServerTrace& trace) { out.trace(trace); });
     out.seal();
@@ -321,11 +319,7 @@ Response decodeResponse(std::string_view frame) {
         response.slice = in.progress();
     response.lanes = in.list([&] { return in.progress(); });
     response.gaps = in.list([&] { return in.words(8 * limits::field); });
-    response.answers = in.list([&] {
-        return Answer{in.id(),
-                      {answerStatuses.at(in.number(answerStatuses.size() - 1)), in.words(limits::replyBytes),
-                       in.words()}};
-    });
+    response.answers = in.list([&] { return in.answer(); });
     response.errands = in.list([&] { return in.errand(); });
     response.traces = in.list([&] { return in.trace(); });
     in.finish();
