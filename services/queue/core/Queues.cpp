@@ -48,13 +48,22 @@ void Queues::restore(const LaneState& state) {
         lane.window.clear();
 }
 
+// By the next term another server may have given the lanes to other addresses, so the parts lose theirs.
 void Queues::dropLanes() {
     _lanes.clear();
     _withLanes = 0;
+    _transmission.clear();
+    std::erase_if(_unused, [](const Queue* part) { return part->whole != nullptr; });
     for (const auto& queue : _all) {
         queue->lanes.clear();
+        queue->parts.clear();
         queue->inParts = queue->staged = {};
         queue->pauses = {};
+        if (Queue* whole = std::exchange(queue->whole, nullptr)) {
+            whole->counters += queue->counters;
+            *queue = {};
+            _unused.push_back(queue.get());
+        }
     }
 }
 
@@ -70,12 +79,17 @@ Queue* Queues::find(const std::string& name) const {
 
 Queue& Queues::get(const QueueName& name) {
     Queue*& queue = name.link.empty() ? _local[name.address.queue] : _transmission[keyOf(name)];
-    if (!queue) {
+    if (queue)
+        return *queue;
+    if (!name.link.empty() && !_unused.empty() && !_unused.back()->whole) {
+        queue = _unused.back();
+        _unused.pop_back();
+    } else {
         queue = _all.emplace_back(std::make_unique<Queue>()).get();
-        queue->name = name;
-        if (!name.link.empty())
-            attach(*queue);
     }
+    queue->name = name;
+    if (!name.link.empty())
+        attach(*queue);
     return *queue;
 }
 
