@@ -1,6 +1,7 @@
 #include "services/net/NetLog.h"
 
-#include <Poco/Exception.h>
+#include "container/Text.h"
+
 #include <Poco/Logger.h>
 
 namespace waybill {
@@ -23,17 +24,7 @@ void WarningThrottle::warn(std::string text) {
 }
 
 void logNetFailure(const char* what) {
-    std::string cause;
-    try {
-        throw;
-    } catch (const Poco::Exception& error) {
-        cause = error.displayText();
-    } catch (const std::exception& error) {
-        cause = error.what();
-    } catch (...) {
-        cause = "unknown exception";
-    }
-    Poco::Logger::get("net").error(std::string(what) + " failed: " + cause);
+    Poco::Logger::get("net").error(std::string(what) + " failed: " + currentErrorText());
 }
 
 } // namespace waybill

@@ -3,12 +3,12 @@
 #include "container/Folders.h"
 #include "container/SourceFiles.h"
 #include "container/Text.h"
+#include "container/edit/FileReplacement.h"
 #include "services/net/Address.h"
 #include "services/net/Ascii.h"
 #include "services/net/tls/Signing.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 namespace waybill {
@@ -24,18 +24,15 @@ constexpr std::size_t mostAddresses = 100;
 constexpr mode_t forOwner = 0600;
 constexpr mode_t forAll = 0644;
 
-class OpenFile {
+class Draft {
 public:
-    OpenFile(const fs::path& path, int flags, mode_t mode = 0)
-        : _path(path), _descriptor(open(path.c_str(), flags | O_CLOEXEC, mode)) {
+    Draft(const fs::path& path, mode_t mode)
+        : _path(path), _descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
         check(_descriptor >= 0);
     }
-    ~OpenFile() { close(_descriptor); }
-    OpenFile(const OpenFile&) = delete;
-    OpenFile& operator=(const OpenFile&) = delete;
-
-    /// Until it is closed.
-    void lock() const { check(flock(_descriptor, LOCK_EX) == 0); }
+    ~Draft() { close(_descriptor); }
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
 
     void writeAndSync(std::string_view bytes) const {
         while (!bytes.empty()) {
@@ -60,7 +57,7 @@ private:
 void store(const fs::path& file, std::string_view bytes, mode_t mode) {
     const fs::path draft = file.string() + ".new";
     fs::remove(draft);
-    OpenFile(draft, O_WRONLY | O_CREAT | O_EXCL, mode).writeAndSync(bytes);
+    Draft(draft, mode).writeAndSync(bytes);
     fs::rename(draft, file);
     syncFolder(file.parent_path());
 }
@@ -98,9 +95,7 @@ void checkAddresses(const SiteRequest& site) {
 /// The authority's files, which no other command changes meanwhile.
 class Records {
 public:
-    explicit Records(const fs::path& certificate)
-        : _folder(certificate.parent_path()), _lock(_folder, O_RDONLY) {
-        _lock.lock();
+    explicit Records(const fs::path& certificate) : _folder(certificate.parent_path()), _lock(_folder) {
         signer = readIdentity(certificate, {});
         auto lists = readAuthority(certificate).revocations;
         // A new list in its place would bring back every certificate that was revoked.
@@ -140,7 +135,7 @@ private:
     fs::path copiesOf(const fs::path& name) const { return _folder / "issued" / name; }
 
     const fs::path _folder;
-    const OpenFile _lock;
+    const FolderLock _lock;
 };
 
 fs::path certificateIn(const fs::path& folder, std::string_view name) {
@@ -154,8 +149,7 @@ fs::path certificateIn(const fs::path& folder, std::string_view name) {
 SiteAuthority SiteAuthority::create(const fs::path& folder, Days lifetime) {
     const fs::path file = certificateIn(folder, ownName);
     createFolder(folder);
-    const OpenFile lock(folder, O_RDONLY);
-    lock.lock();
+    const FolderLock lock(folder);
     refuseToReplace(file, "a new authority needs a folder of its own");
 
     Identity signer{{}, makeKey()};
