@@ -16,6 +16,7 @@ waybill_add_layer(waybill-net
         HttpServer.cpp
         ListenSocket.cpp
         Listener.cpp
+        MemoryClaim.cpp
         NetLog.cpp
         OutputQueue.cpp
         ReplyQueue.cpp

@@ -85,6 +85,7 @@ void Connection::perform(Step&& step) {
         scheduleFlush();
         updateWatch();
         updateTimer();
+        _memory.set(memoryInUse());
     } catch (...) {
         logNetFailure("serving a connection");
         close();
@@ -93,6 +94,12 @@ void Connection::perform(Step&& step) {
 
 void Connection::open(Task release) {
     _release = std::move(release);
+    _memory.onRevoked = [weak = weak_from_this(), loop = _loop.handle()] {
+        loop.post([weak] {
+            if (const auto self = weak.lock())
+                self->perform([&] { self->makeRoom(); });
+        });
+    };
     perform([this] {
         if (_state == State::Open)
             begin();
@@ -161,6 +168,7 @@ void Connection::close() {
     _loop.watch(*_socket, *this, false, false);
     _socket->close();
     _output.discard();
+    _memory.release();
     runLogged("closing a connection", [this] { onClosed(); });
     _release();
 }
@@ -169,7 +177,7 @@ void Connection::onReady(bool readable, bool writable) {
     perform([&] {
         if (writable && _awaitingRoom)
             flush();
-        if (readable && _watchingReads && !isClosed())
+        if (readable && _watchingReads && !isClosed() && !MemoryClaim::isBackedUp())
             receive();
     });
 }
@@ -179,6 +187,7 @@ void Connection::receive() {
     const Transfer read = transfer([this] { return _socket->receiveBytes(buffer.get(), largestRead); });
     if (read.outcome == Transfer::WouldBlock)
         return;
+    _memory.noteProgress();
     _inputEnded = read.outcome != Transfer::Moved;
     if (read.outcome == Transfer::Broken || (_inputEnded && _state == State::Lingering))
         close();
@@ -285,6 +294,8 @@ void Connection::flush() {
         const auto [written, offered] = _tls ? writeEncrypted() : writePlain();
         if (written.outcome == Transfer::Broken)
             return close();
+        if (written.count > 0)
+            _memory.noteProgress();
         _awaitingRoom = written.count < offered;
         if (!_awaitingRoom)
             _outputDeadline = never;
@@ -346,6 +357,27 @@ void Connection::linger() {
     } catch (const Poco::Exception&) {
         close();
     }
+}
+
+/// Output counts only once the peer has left it waiting.
+std::size_t Connection::memoryInUse() const {
+    const std::size_t unwritten = _awaitingRoom ? _output.size() + (_tls ? _tls->unsent().size() : 0) : 0;
+    return _input.capacity() + heldBytes() + unwritten;
+}
+
+void Connection::makeRoom() {
+    _memory.release();
+    if (memoryInUse() <= MemoryClaim::allowance)
+        return;
+    const std::string cause = "connections hold " + std::to_string(MemoryClaim::limit >> 20) +
+                              " MiB of memory together, and this one has been still for longest";
+    _warnings.warn("closing the connection from " + _ends.peer.toString() + ": " + cause);
+    if (_state == State::Open) {
+        onCrowdedOut(cause);
+        offer({});
+    }
+    if (memoryInUse() > MemoryClaim::allowance)
+        close();
 }
 
 void Connection::updateWatch() {

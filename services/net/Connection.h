@@ -2,6 +2,7 @@
 
 #include "services/net/Address.h"
 #include "services/net/EventLoop.h"
+#include "services/net/MemoryClaim.h"
 #include "services/net/OutputQueue.h"
 
 namespace Poco::Net {
@@ -84,6 +85,13 @@ protected:
 
     virtual void onClosed() = 0;
 
+    /// The memory that the protocol keeps for requests that are not yet whole. It counts against MemoryClaim.
+    virtual std::size_t heldBytes() const { return 0; }
+
+    /// Others need that memory: the protocol should refuse what it holds, with this cause, and end.
+    /// advance() follows, and the connection is cut if it still holds much.
+    virtual void onCrowdedOut(const std::string& /*cause*/) {}
+
     /// Calls advance(), because something other than the socket has changed.
     void resume();
 
@@ -129,6 +137,8 @@ private:
     bool hasOutput() const;
     void linger();
     void onTimer();
+    std::size_t memoryInUse() const;
+    void makeRoom();
     void scheduleFlush();
     void updateWatch();
     void updateTimer();
@@ -162,6 +172,7 @@ private:
     Clock::time_point _inputDeadline = Clock::time_point::max();
     Clock::time_point _outputDeadline = Clock::time_point::max();
     EventLoop::Timer _timer;
+    MemoryClaim _memory;
 };
 
 } // namespace waybill

@@ -101,7 +101,7 @@ std::size_t HttpConnection::advance(std::string_view input) {
     updateDeadline();
     if (!_replies.isSealed())
         return input.size() - rest.size();
-    _incoming = {};
+    dropIncoming();
     if (_replies.empty())
         finish();
     return input.size();
@@ -261,9 +261,13 @@ bool HttpConnection::dispatch() {
 void HttpConnection::nextRequest() {
     if (!_incoming.framing.keepAlive)
         _replies.seal();
+    dropIncoming();
+    _phase = Phase::Head;
+}
+
+void HttpConnection::dropIncoming() {
     _incoming = {};
     _incoming.request.body.shrink_to_fit(); // Assigning an empty string keeps the old one's memory.
-    _phase = Phase::Head;
 }
 
 /// Answers a request whose body is still unread.
@@ -322,8 +326,18 @@ bool HttpConnection::onStop() {
 }
 
 void HttpConnection::onClosed() {
-    _incoming = {};
+    dropIncoming();
     _replies.cutAll();
+}
+
+std::size_t HttpConnection::heldBytes() const {
+    const HttpRequest& request = _incoming.request;
+    return _incoming.headBytes + request.head.headers().capacity() * sizeof(HttpHeader) +
+           request.body.capacity() + (_incoming.upload ? _incoming.upload->heldBytes() : 0);
+}
+
+void HttpConnection::onCrowdedOut(const std::string& cause) {
+    fail(HttpResponse::text(503, cause).header("Retry-After", "1"));
 }
 
 } // namespace waybill

@@ -53,6 +53,8 @@ private:
     void onSilence() override;
     bool onStop() override;
     void onClosed() override;
+    std::size_t heldBytes() const override;
+    void onCrowdedOut(const std::string& cause) override;
 
     // Each step returns whether another may follow at once.
     bool step(std::string_view& input);
@@ -69,6 +71,7 @@ private:
     void refuse(HttpResponse response);
     void fail(HttpResponse response);
     void nextRequest();
+    void dropIncoming();
     void onInputEnded();
     void updateDeadline();
 

@@ -63,6 +63,10 @@ bool Upload::hasRoom() const {
     return _filling.size() < _job->pieceSize;
 }
 
+std::size_t Upload::heldBytes() const {
+    return _filling.capacity() + _job->piece.capacity();
+}
+
 void Upload::append(std::string_view bytes) {
     _filling.append(bytes);
     startWriting();

@@ -23,6 +23,9 @@ public:
 
     void append(std::string_view bytes);
 
+    /// The memory of both pieces.
+    std::size_t heldBytes() const;
+
     /// The body is whole.
     void end();
 

@@ -25,6 +25,7 @@ public:
     /// After Head: what content-length says.
     std::optional<std::uint64_t> bodySize() const { return _bodySize; }
     bool isBetweenFrames() const { return _state == State::Between || _state == State::Ended; }
+    std::size_t heldBytes() const { return _lines.capacity(); }
 
     /// Applies from the next frame.
     void setVersion(Version version) { _version = version; }

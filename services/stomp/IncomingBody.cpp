@@ -73,6 +73,11 @@ std::optional<Body> IncomingBody::take() {
 
 void IncomingBody::drop() {
     _upload.reset();
+    std::string().swap(_bytes);
+}
+
+std::size_t IncomingBody::heldBytes() const {
+    return _bytes.capacity() + (_upload ? _upload->heldBytes() : 0);
 }
 
 } // namespace waybill::stomp

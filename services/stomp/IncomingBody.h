@@ -27,6 +27,7 @@ public:
     std::optional<Body> take();
     /// Leaves nothing behind.
     void drop();
+    std::size_t heldBytes() const;
 
 private:
     void checkAdmission(std::uint64_t size) const;

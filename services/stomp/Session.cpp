@@ -193,6 +193,17 @@ void Session::onSilence() {
     end(errorFrame(_handshake.version, cause));
 }
 
+std::size_t Session::heldBytes() const {
+    return _parser.heldBytes() + _body.heldBytes() + _transactions.bytes();
+}
+
+void Session::onCrowdedOut(const std::string& cause) {
+    if (_phase != Phase::Ending)
+        refuse(SessionError(cause), _receipt);
+    _receipt.reset();
+    std::exchange(_parser, {}); // An assignment would keep its memory.
+}
+
 bool Session::onStop() {
     if (_phase != Phase::Ending)
         end(errorFrame(_handshake.version, describe(Status::Stopping), {}, codeOf(Status::Stopping)));

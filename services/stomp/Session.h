@@ -49,6 +49,8 @@ private:
     void onSilence() override;
     bool onStop() override;
     void onClosed() override;
+    std::size_t heldBytes() const override;
+    void onCrowdedOut(const std::string& cause) override;
 
     template <typename Step>
     void guarded(Step&& step);

@@ -32,6 +32,8 @@ public:
     /// Closes them all, and gives their leases.
     std::vector<Lease> abortAll();
 
+    std::size_t bytes() const { return _bytes; }
+
 private:
     using Open = std::map<std::string, Changes, std::less<>>;
 

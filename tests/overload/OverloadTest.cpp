@@ -1,5 +1,6 @@
 #include "services/auth/Base64.h"
 #include "services/link/Carrier.h"
+#include "services/net/ListenSocket.h"
 #include "tests/overload/CappedSite.h"
 #include "tests/system/Traffic.h"
 
@@ -42,6 +43,8 @@ HttpHeaders loginOf(const std::string& user) {
 class OverloadTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(OverloadTest);
     CPPUNIT_TEST(sendersThatStopHalfway);
+    if (CappedSite::isCapped)
+        CPPUNIT_TEST(aCrowdThatStopsHalfway);
     CPPUNIT_TEST(clientsThatNeverRead);
     CPPUNIT_TEST(subscriptionsThatNeverAcknowledge);
     CPPUNIT_TEST(moreConnectionsThanDescriptors);
@@ -71,6 +74,37 @@ class OverloadTest : public CppUnit::TestFixture {
         senders.clear();
         ASSERT_EVENTUALLY(descriptorsOf(site) <= descriptors + 2 && filesIn(site.data() / "incoming") == 0);
         ASSERT_IS(site.depth("Q"), 0);
+    }
+
+    void aCrowdThatStopsHalfway() {
+        raiseDescriptorLimit();
+        CappedSite site;
+        site.start();
+        const std::string piece(250'000, 'x');
+        StompClient inHead = site.stomp();
+        inHead.socket.sendRaw("SEND\nname:" + piece.substr(0, 100'000));
+        StompClient inBody = site.stomp();
+        inBody.socket.sendRaw("SEND\ndestination:/queue/Q\n\n" + piece);
+        StompClient inTransaction = site.stomp();
+        inTransaction.confirm("BEGIN", "transaction:t");
+        inTransaction.send("/queue/Q", piece, "transaction:t");
+        HttpClient uploader(site.agmqPort);
+        uploader.sendRaw(headOfAPut(10 << 20) + piece);
+        StompClient idle = site.stomp();
+
+        Sockets crowd;
+        for (int count = 0; count < 3500; ++count)
+            crowd.emplace_back(site.agmqPort).sendRaw(headOfAPut(260'000) + piece);
+        for (StompClient* client : {&inHead, &inBody, &inTransaction})
+            ASSERT_CONTAINS(client->error(), "512 MiB of memory together");
+        ASSERT_IS(uploader.receive().status, 503);
+        site.assertServesOthers();
+        idle.send("/queue/Q", piece);
+        crowd.back().sendRaw(piece.substr(0, 10'000));
+        ASSERT_IS(crowd.back().receive().status, 201);
+        ASSERT_IS(site.depth("Q"), 2);
+        // They have sent 830 MiB.
+        site.assertPeakBelow(700);
     }
 
     void clientsThatNeverRead() {

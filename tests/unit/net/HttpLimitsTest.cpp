@@ -32,6 +32,7 @@ class HttpLimitsTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(refusesSurplusConnections);
     CPPUNIT_TEST(boundsWhatIsInFlight);
     CPPUNIT_TEST(aClientThatNeverReadsCannotGrowMemory);
+    CPPUNIT_TEST(theStillestClientsMakeRoom);
     CPPUNIT_TEST(timesOutAHeadThatTrickles);
     CPPUNIT_TEST(timesOutABodyThatStops);
     CPPUNIT_TEST(cutsAClientThatStopsReading);
@@ -96,6 +97,45 @@ class HttpLimitsTest : public CppUnit::TestFixture {
         CPPUNIT_ASSERT(cpuWhileIdle() < idleCpu);
         for (std::size_t n = 0; n < sent / request.size(); ++n)
             ASSERT_IS(client.receive().body.size(), 10'000);
+    }
+
+    void theStillestClientsMakeRoom() {
+        const auto answer = [](HttpRequest& request, const Responder& responder) {
+            responder.send(
+                HttpResponse(200, std::string(request.head.method() == "GET" ? 32 << 20 : 1, 'x')));
+        };
+        TestServer server({.headTime = 10min}, [&](const HttpHead&) {
+            return RequestPlan{.maxBody = 1 << 30, .gatherLimit = 1 << 30, .handle = answer};
+        });
+        const auto begin = [&](const std::string& bytes) {
+            HttpClient client = server.connect();
+            client.sendRaw(bytes);
+            server.settle();
+            return client;
+        };
+        const auto postOf = [](std::size_t size) {
+            return "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: " + std::to_string(size) + "\r\n\r\n";
+        };
+        HttpClient small = begin(postOf(1000));
+        HttpClient slow = begin(postOf(100'000));
+        HttpClient inHead = begin("GET /" + std::string(20'000, 'a'));
+        HttpClient deaf = begin("GET / HTTP/1.1\r\nHost: a\r\n\r\n");
+        HttpClient inBody = begin(postOf(300 << 20));
+        slow.sendRaw("x");
+        server.settle();
+        ASSERT_IS(server.http().connectionCount(), 5);
+
+        const HttpClient last = begin(postOf(500 << 20));
+        for (HttpClient* client : {&inHead, &inBody}) {
+            const HttpReply reply = client->receive();
+            ASSERT_IS(reply.status, 503);
+            ASSERT_CONTAINS(reply.body, "512 MiB of memory together");
+        }
+        CPPUNIT_ASSERT(deaf.receiveUntilClosed().size() < (32 << 20));
+        small.sendRaw(std::string(1000, 'x'));
+        ASSERT_IS(small.receive().status, 200);
+        slow.sendRaw(std::string(99'999, 'x'));
+        ASSERT_IS(slow.receive().status, 200);
     }
 
     void timesOutAHeadThatTrickles() {
