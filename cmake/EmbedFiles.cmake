@@ -1,4 +1,4 @@
-# Writes `output`, for inclusion in a C++ array: {"name", "content"}, for each of these text files in `folder`.
+# Writes `output`, for inclusion in a C++ initializer: {"name", "content"}, for each of these text files in `folder`.
 function(waybill_embed_files output folder)
     set(entries "")
     foreach(name IN LISTS ARGN)

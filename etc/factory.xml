@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The server that `make run` starts. A relative path is relative to the file that names it. -->
+<!-- A Waybill server's main file. A relative path is relative to the file that names it. -->
 <Configure class="ServiceFactory">
   <!-- Servers that exchange messages each need their own id. -->
   <Set name="id"><Property name="id" default="QM1"/></Set>

@@ -34,7 +34,7 @@
     </Arg>
   </Call>
 
-  <!-- Where other servers deliver. docs/links.md shows a route to it. -->
+  <!-- Where other servers deliver. The manual's links.md shows a route to it. -->
   <Call name="enableRemoteInterface">
     <Arg>127.0.0.1</Arg>
     <Arg type="int"><Property name="remotePort" default="8020"/></Arg>

@@ -23,17 +23,6 @@ ArchiveProgress progressOf(const char* label, const fs::path& archive) {
     };
 }
 
-void download(const ControlClient& client, NewFile& file) {
-    ProgressBar progress("backup");
-    std::uint64_t done = 0;
-    ControlRequest request{"POST", "backup"};
-    request.takeAnswer = [&](std::string_view piece, std::uint64_t size) {
-        file.append(piece);
-        progress.show(done += piece.size(), size);
-    };
-    client.ask(request).check();
-}
-
 int report(const CommandLine& line, const fs::path& archive, const ArchiveFacts& facts) {
     const auto size = fs::file_size(archive);
     if (line.has("json"))
@@ -57,7 +46,7 @@ int backupCommand(const CommandLine& line) {
     refuseExisting(archive);
     const ControlClient client(line);
     NewFile file(archive.parent_path());
-    download(client, file);
+    download(client, {"POST", "backup"}, "backup", [&](std::string_view piece) { file.append(piece); });
     const ArchiveFacts facts = verifyArchive(file.draft(), progressOf("verify", file.draft()));
     if (!file.keepAs(archive.filename()))
         throw std::runtime_error(archive.string() + " exists already");

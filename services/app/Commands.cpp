@@ -1,42 +1,23 @@
 #include "services/app/Commands.h"
 
+#include "container/Text.h"
 #include "services/app/Backups.h"
 #include "services/app/Cert.h"
+#include "services/app/Get.h"
+#include "services/app/Help.h"
 #include "services/app/Loading.h"
 #include "services/app/Migrate.h"
 #include "services/app/Mqsc.h"
-#include "services/app/NewPlugin.h"
 #include "services/app/Operate.h"
 #include "services/app/Passwd.h"
+#include "services/app/Put.h"
 #include "services/app/Run.h"
-#include "services/app/Transfer.h"
+#include "services/app/Templates.h"
 
 #include <algorithm>
 
 namespace waybill {
 namespace {
-
-std::string usageOf(const Command& command) {
-    std::string usage(command.name);
-    for (const auto argument : command.arguments)
-        usage.append(" ").append(argument);
-    return usage;
-}
-
-std::string helpLine(std::string term, const char* meaning) {
-    constexpr std::size_t width = 26;
-    term.resize(std::max(width, term.size() + 1), ' ');
-    return "  " + term + meaning + '\n';
-}
-
-std::string helpLines(const std::vector<CommandOption>& options) {
-    std::string text;
-    for (const auto& option : options)
-        text +=
-            helpLine(std::string("--") + option.name + (option.value ? std::string(" ") + option.value : ""),
-                     option.help);
-    return text;
-}
 
 constexpr CommandOption json{"json", nullptr, "Print the answer as JSON."};
 
@@ -69,6 +50,12 @@ const std::vector<Command>& commands() {
                                             "Only delivery to consumers, readers and routes."};
 
     static const std::vector<Command> all{
+        {"init",
+         {"DIR"},
+         "Write a working configuration. -D changes its id, data, and ports.",
+         {},
+         "init shop7 -D id=SHOP7",
+         initCommand},
         {"run",
          {"FILE"},
          "Serve in the foreground until SIGTERM or SIGINT. SIGHUP reloads.",
@@ -267,8 +254,24 @@ const std::vector<Command>& commands() {
          {},
          "new-plugin orders",
          newPluginCommand},
+        {"help",
+         {"[COMMAND]"},
+         "List the commands, or explain one.",
+         {{"man", nullptr, "As the manual page."}, {"bash", nullptr, "As a completion script for Bash."}},
+         "help put",
+         helpCommand},
     };
     return all;
+}
+
+const Command& commandNamed(const std::string& name) {
+    std::vector<std::string> known;
+    for (const auto& command : commands()) {
+        if (command.name == name)
+            return command;
+        known.emplace_back(command.name);
+    }
+    throw UsageError("there is no command " + quote(name) + suggestion(name, known));
 }
 
 const std::vector<CommandOption>& commonOptions() {
@@ -278,23 +281,11 @@ const std::vector<CommandOption>& commonOptions() {
     return all;
 }
 
-std::string generalHelp() {
-    std::string text = "Usage: waybill COMMAND [ARGUMENT]... [OPTION]...\n\n";
-    for (const auto& command : commands())
-        text += helpLine(usageOf(command), command.summary);
-    return text +
-           "\nFILE is a server's factory.xml. SERVER is that file, its data directory, or the URL of its "
-           "AdminService.\n"
-           "Of several URLs, joined by commas, the active server's is used.\n"
-           "Exit codes: 1 failed, 2 wrong usage, 3 no server, 4 no message, 5 not allowed, 6 try again "
-           "later.\n"
-           "'waybill COMMAND --help' shows a command's options, and 'waybill --version' the version.\n";
-}
-
-std::string helpFor(const Command& command) {
-    return "Usage: waybill " + usageOf(command) + " [OPTION]...\n" + command.summary + "\n\n" +
-           helpLines(command.options) + helpLine("-D NAME=VALUE", "Give a <Property> its value.") +
-           helpLines(commonOptions()) + "\nExample: waybill " + command.example + '\n';
+std::string usageOf(const Command& command) {
+    std::string usage(command.name);
+    for (const auto argument : command.arguments)
+        usage.append(" ").append(argument);
+    return usage;
 }
 
 void checkUsage(const Command& command, const CommandLine& line) {

@@ -25,12 +25,14 @@ struct Command {
 };
 
 const std::vector<Command>& commands();
+/// Throws UsageError if there is none.
+const Command& commandNamed(const std::string& name);
 
 /// Options that every subcommand has, apart from -D.
 const std::vector<CommandOption>& commonOptions();
 
-std::string generalHelp();
-std::string helpFor(const Command& command);
+/// Its name and arguments.
+std::string usageOf(const Command& command);
 
 /// Throws UsageError if the arguments or options are not this command's.
 void checkUsage(const Command& command, const CommandLine& line);

@@ -1,6 +1,6 @@
 #include "container/ConfigError.h"
 #include "container/Text.h"
-#include "services/app/Commands.h"
+#include "services/app/Help.h"
 #include "services/log/LogService.h"
 
 #include <Poco/Util/OptionException.h>
@@ -55,16 +55,6 @@ CommandLine parse(const std::vector<std::string>& words) try {
     return line;
 } catch (const Poco::Util::OptionException& error) {
     throw UsageError(error.displayText());
-}
-
-const Command& commandNamed(const std::string& name) {
-    std::vector<std::string> known;
-    for (const auto& command : commands()) {
-        if (command.name == name)
-            return command;
-        known.emplace_back(command.name);
-    }
-    throw UsageError("there is no command " + quote(name) + suggestion(name, known));
 }
 
 int dispatch(CommandLine line) {

@@ -2,10 +2,9 @@
 
 #include "container/Text.h"
 #include "services/app/ControlClient.h"
+#include "services/app/Document.h"
 #include "services/mqsc/Script.h"
 #include "services/mqsc/Syntax.h"
-
-#include <Poco/JSON/Parser.h>
 
 #include <unistd.h>
 
@@ -25,25 +24,20 @@ public:
 
     void run(const std::string& script, bool echoes) {
         const ControlReply reply = _client.ask("POST", "mqsc", script);
-        const auto answer = Poco::JSON::Parser().parse(reply.check().json).extract<Poco::JSON::Object::Ptr>();
+        const Document answer = Document::parse(reply.check().json);
         if (_printsJson) {
             std::cout << reply.json;
-            _failed += answer->getValue<std::size_t>("failed");
+            _failed += answer.number("failed");
             return;
         }
-        for (const auto& item : *answer->getArray("results")) {
-            const auto& result = item.extract<Poco::JSON::Object::Ptr>();
+        for (const auto& result : answer.children("results")) {
             if (echoes)
-                std::cout << std::setw(6) << result->getValue<int>("line") << " : "
-                          << escapeUnprintable(result->getValue<std::string>("command"),
-                                               mqsc::maxCommandBytes)
-                          << '\n';
-            print(*result->getArray("text"), "");
-            ++(!result->getValue<bool>("ok")       ? _failed
-               : result->getValue<bool>("ignored") ? _ignored
-                                                   : _done);
+                std::cout << std::setw(6) << result.number("line") << " : "
+                          << escapeUnprintable(result.raw("command"), mqsc::maxCommandBytes) << '\n';
+            print(result.rawTexts("text"), "");
+            ++(!result.is("ok") ? _failed : result.is("ignored") ? _ignored : _done);
         }
-        print(*answer->getArray("warnings"), "Warning: ");
+        print(answer.rawTexts("warnings"), "Warning: ");
     }
 
     int finish() const {
@@ -55,9 +49,9 @@ public:
     }
 
 private:
-    static void print(const Poco::JSON::Array& lines, const char* prefix) {
+    static void print(const std::vector<std::string>& lines, const char* prefix) {
         for (const auto& text : lines)
-            std::cout << prefix << escapeUnprintable(text.toString(), mqsc::maxCommandBytes) << '\n';
+            std::cout << prefix << escapeUnprintable(text, mqsc::maxCommandBytes) << '\n';
     }
 
     ControlClient _client;

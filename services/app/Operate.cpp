@@ -3,6 +3,7 @@
 #include "container/Text.h"
 #include "services/admin/Wording.h"
 #include "services/app/Output.h"
+#include "services/app/Query.h"
 #include "services/net/RequestTarget.h"
 
 #include <unistd.h>

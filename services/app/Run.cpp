@@ -8,6 +8,7 @@
 #include "services/net/ListenSocket.h"
 
 #include <Poco/Logger.h>
+#include <systemd/sd-daemon.h>
 
 #include <csignal>
 #include <deque>
@@ -36,6 +37,7 @@ public:
     int run() {
         start(loadConfiguration(_line, this));
         _log.information(_server.readyLine());
+        sd_notify(0, "READY=1");
         for (int signal = 0; _failure.empty();) {
             sigwait(&_signals, &signal);
             if (signal == SIGHUP)
@@ -48,6 +50,7 @@ public:
         if (!_failure.empty())
             _log.fatal(escapeForLog(_failure, 4096));
         _log.information("stopping");
+        sd_notify(0, "STOPPING=1");
         closeTasks();
         _server.stop();
         return _failure.empty() ? success : failure;

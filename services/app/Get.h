@@ -2,10 +2,9 @@
 
 #include "services/app/CommandLine.h"
 
-/// The subcommands that carry a message's body to a server or from it.
 namespace waybill {
 
-int putCommand(const CommandLine& line);
+/// Leases a message, writes it out, and only then removes it.
 int getCommand(const CommandLine& line);
 
 } // namespace waybill

@@ -1,0 +1,1 @@
+waybill_add_suite(setup SOURCES SetupTest.cpp LIBRARIES waybill-test-site)
