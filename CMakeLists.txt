@@ -32,7 +32,8 @@ add_subdirectory(services/admin)
 add_subdirectory(services/harness)
 add_subdirectory(services/app)
 
-include(cmake/Package.cmake)
+include(cmake/Sdk.cmake)
+add_subdirectory(packaging)
 
 if(WAYBILL_TESTS)
     enable_testing()

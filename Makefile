@@ -1,15 +1,30 @@
 # A thin door to the CMake presets. PRESET=strict turns warnings into errors; asan and tsan add sanitizers.
 PRESET ?= default
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = cmake --build --preset $(PRESET) --parallel $(JOBS)
 
-.PHONY: program run test clients browser fuzz lint format reference bench soak configure clean
+.PHONY: program run demo install package test test-installed clients browser fuzz lint format reference bench soak configure clean
 
 program: configure
 	$(BUILD) --target waybill
 
 run: program
 	exec build/waybill run etc/factory.xml
+
+demo: program
+	exec etc/demo/run
+
+install: program
+	cmake --install build --prefix "$(PREFIX)"
+
+package: program
+	@cmake/install-packages package
+	cpack --config build/CPackConfig.cmake -B build
+
+test-installed: package
+	@cmake/install-packages sandbox
+	tests/package/run $(PRESET)
 
 test: configure
 	$(BUILD)
