@@ -1,6 +1,6 @@
 add_executable(waybill
     Backups.cpp Cert.cpp Commands.cpp ControlClient.cpp Document.cpp Get.cpp Help.cpp Loading.cpp Main.cpp Migrate.cpp
-    Mqsc.cpp NewFile.cpp Operate.cpp Output.cpp Passwd.cpp Put.cpp Query.cpp Run.cpp Templates.cpp)
+    Mqsc.cpp NewFile.cpp Operate.cpp Output.cpp Passwd.cpp Put.cpp Query.cpp Run.cpp Templates.cpp Verify.cpp)
 target_link_libraries(waybill
     PRIVATE waybill-admin waybill-central waybill-log waybill-mqrest-admin waybill-stomp waybill-postgres
             OpenSSL::Crypto Poco::Util Poco::JSON Poco::Net PkgConfig::SYSTEMD)

@@ -13,6 +13,7 @@
 #include "services/app/Put.h"
 #include "services/app/Run.h"
 #include "services/app/Templates.h"
+#include "services/app/Verify.h"
 
 #include <algorithm>
 
@@ -242,6 +243,12 @@ const std::vector<Command>& commands() {
           json},
          "restore etc/factory.xml monday.tar",
          restoreCommand},
+        {"verify",
+         {"FILE"},
+         "Read all of a stopped server's store, and report what is damaged.",
+         {{"repair", nullptr, "Make a new store of what can be saved, and keep the old one."}, json},
+         "verify etc/factory.xml",
+         verifyCommand},
         {"migrate",
          {"FILE", "TO"},
          "Move a stopped server's store to postgresql or to sqlite, and verify it.",

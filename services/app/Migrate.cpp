@@ -28,10 +28,20 @@ bool goesToPostgres(const std::string& given) {
     return kind != "sqlite";
 }
 
-/// The lease of a server that has died runs out, and that of one that runs does not.
+std::filesystem::path setStoreAside(const std::filesystem::path& directory) {
+    const std::filesystem::path nothing = directory / "migrating";
+    remove_all(nothing);
+    create_directory(nothing);
+    return replaceStore(directory, nothing);
+}
+
+} // namespace
+
 std::unique_ptr<SharedStore> holdDatabase(const PostgresSettings& settings) {
+    std::signal(SIGPIPE, SIG_IGN);
     auto store = makePostgresStore(settings);
     const Millis end = systemClock().steady() + settings.leaseTime + second;
+    // The lease of a server that has died runs out, and that of one that runs does not.
     while (!store->beginTerm([] {})) {
         const TermStatus status = store->status();
         if (status.role != TermStatus::Role::Standby)
@@ -45,15 +55,6 @@ std::unique_ptr<SharedStore> holdDatabase(const PostgresSettings& settings) {
     return store;
 }
 
-std::filesystem::path setStoreAside(const std::filesystem::path& directory) {
-    const std::filesystem::path nothing = directory / "migrating";
-    remove_all(nothing);
-    create_directory(nothing);
-    return replaceStore(directory, nothing, Poco::remove(timeText(systemClock().wall()), ':'));
-}
-
-} // namespace
-
 int migrateCommand(const CommandLine& line) {
     const bool toPostgres = goesToPostgres(line.arguments.at(1));
     const auto plan = loadConfiguration(line, nullptr).plan;
@@ -61,7 +62,6 @@ int migrateCommand(const CommandLine& line) {
     if (!settings)
         throw std::runtime_error("set MessageService's 'store' in " + line.arguments.front() +
                                  " first; in either direction, it says where the database is");
-    std::signal(SIGPIPE, SIG_IGN);
 
     const std::filesystem::path& directory = plan->dataDirectory();
     const DataDirectory held(directory);

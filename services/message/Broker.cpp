@@ -3,8 +3,8 @@
 #include "container/Text.h"
 #include "services/message/Terms.h"
 #include "services/net/ThreadName.h"
-#include "services/store/SqliteStore.h"
 #include "services/store/postgres/Migration.h"
+#include "services/store/repair/Repair.h"
 
 #include <Poco/Logger.h>
 
@@ -32,7 +32,8 @@ std::vector<std::unique_ptr<EventLoop>> makeLoops(std::size_t count) {
 }
 
 std::unique_ptr<Store> openLocalStore(const std::filesystem::path& dataDirectory) {
-    auto store = openSqliteStore(dataDirectory);
+    auto store =
+        openOrRepairStore(dataDirectory, [](const std::string& line) { log(Severity::Error, line); });
     refuseIfMigrating(*store);
     return store;
 }

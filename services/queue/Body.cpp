@@ -1,6 +1,6 @@
 #include "services/queue/Body.h"
 
-#include "services/queue/Store.h"
+#include "services/queue/Damage.h"
 
 #define XXH_STATIC_LINKING_ONLY // for the size of XXH3_state_t
 #include <xxhash.h>
@@ -62,7 +62,11 @@ void BodyStream::readFile(std::span<char> buffer) try {
         return;
     _checksum->add({buffer.data(), buffer.size()});
     if (_offset + buffer.size() == _body.size() && _checksum->value() != _body.checksum())
-        throw StoreError("the body's file does not match its checksum");
+        throw StoreDamaged("the body's file does not match its checksum");
+} catch (const StoreDamaged& error) {
+    if (auto* file = dynamic_cast<CheckedFile*>(_body.file().get()))
+        file->isDamaged = true;
+    throw StoreError(_owner + error.what());
 } catch (const StoreAway& error) {
     throw StoreAway(_owner + error.what());
 } catch (const StoreError& error) {

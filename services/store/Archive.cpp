@@ -160,8 +160,7 @@ private:
 
 void checkFiles(const fs::path& folder) {
     Database database(folder / databaseName);
-    if (auto verdict = database.query("PRAGMA quick_check(1)"); !verdict.next() || verdict.blob(0) != "ok")
-        throw StoreError("the store in the backup is damaged: " + std::string(verdict.blob(0)));
+    database.checkPages();
     for (auto rows = database.query("SELECT id FROM files WHERE uses > 0"); rows.next();)
         if (const auto name = bodiesPrefix + std::to_string(rows.count(0)); !exists(folder / name))
             throw StoreError("the backup lacks " + name);
@@ -289,9 +288,7 @@ ArchiveFacts restoreArchive(const fs::path& archive, const fs::path& directory, 
         throw;
     }
 
-    std::string stamp = timeText(systemClock().wall());
-    std::erase(stamp, ':');
-    facts.setAside = replaceStore(directory, staging, stamp);
+    facts.setAside = replaceStore(directory, staging);
     return facts;
 }
 

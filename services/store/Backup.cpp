@@ -1,6 +1,7 @@
 #include "services/store/Backup.h"
 
 #include "services/store/Catalogue.h"
+#include "services/store/PageChecksums.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -28,6 +29,9 @@ void check(int code) {
     const auto text = std::string("cannot copy the store: ") + sqlite3_errstr(code);
     if (code == SQLITE_FULL)
         throw StoreFull(text);
+    if (code == SQLITE_IOERR_DATA)
+        throw StoreDamaged("the store is damaged: a page of messages.db does not match its checksum; stop "
+                           "the server and run 'waybill verify'");
     throw StoreError(text);
 }
 
@@ -121,7 +125,8 @@ bool Backup::advance(Job& job, bool idle) {
                         " MiB above diskReserve in the data directory, for a copy of messages.db");
     if (!job.copying) {
         sqlite3* target = nullptr;
-        const int opened = sqlite3_open(job.copy->database.c_str(), &target);
+        const int opened =
+            sqlite3_open_v2(job.copy->database.c_str(), &target, SQLITE_OPEN_READWRITE, checkedFiles());
         job.target.reset(target);
         check(opened);
         check(sqlite3_exec(target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", nullptr, nullptr,

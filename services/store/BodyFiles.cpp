@@ -1,6 +1,6 @@
 #include "services/store/BodyFiles.h"
 
-#include "services/store/File.h"
+#include "services/store/BodyBlocks.h"
 #include "services/store/Janitor.h"
 
 #include <fcntl.h>
@@ -32,6 +32,8 @@ public:
     const std::filesystem::path partial;
     std::mutex mutex;
     std::map<std::uint64_t, std::weak_ptr<BodyFile>> handles;
+    /// Files that have been found damaged, and have no handle now.
+    std::set<std::uint64_t> damaged;
     Janitor janitor{bodies};
 };
 
@@ -39,19 +41,12 @@ namespace {
 
 using Shelf = BodyFiles::Shelf;
 
-class FileReader : public BodyFile::Reader {
-public:
-    explicit FileReader(const std::filesystem::path& path) : _file(path, O_RDONLY) {}
-    void read(std::uint64_t offset, std::span<char> buffer) override { _file.read(offset, buffer); }
-
-private:
-    File _file;
-};
-
-class Handle : public BodyFile {
+class Handle : public CheckedFile {
 public:
     Handle(std::shared_ptr<Shelf> shelf, std::uint64_t id, bool stored)
-        : _shelf(std::move(shelf)), _id(id), _committed(stored), _used(stored) {}
+        : _shelf(std::move(shelf)), _id(id), _committed(stored), _used(stored) {
+        isDamaged = _shelf->damaged.erase(id) != 0;
+    }
 
     ~Handle() override {
         const std::lock_guard lock(_shelf->mutex);
@@ -60,13 +55,15 @@ public:
             _shelf->handles.erase(entry);
         if (!_used)
             _shelf->discard(_id, _committed);
+        else if (isDamaged)
+            _shelf->damaged.insert(_id);
     }
 
     std::uint64_t id() const override { return _id; }
 
     std::unique_ptr<Reader> open() const override {
         const std::lock_guard lock(_moving);
-        return std::make_unique<FileReader>(_shelf->pathOf(_id, _committed));
+        return openBodyFile(_shelf->pathOf(_id, _committed));
     }
 
     void setUsed(bool used) {
@@ -127,7 +124,7 @@ public:
             create_hard_link(_kept, own);
             _file.emplace(own, O_RDWR | O_APPEND);
             _file->trustDiskOnly();
-            readBack(file_size(own));
+            readBack();
         } else {
             // On a file system without hard links, the body starts afresh after a restart.
             std::error_code unsupported;
@@ -146,24 +143,40 @@ public:
     void write(std::string_view bytes) override {
         if (_space.room() < bytes.size())
             throw StoreFull("free disk space is below the reserve");
-        _checksum.add(bytes);
+        if (_hasTrailer)
+            throw StoreError("what was kept of a large body ends too soon");
         _file->append(bytes);
-        _size += bytes.size();
+        count(bytes);
     }
 
     Body finish() override {
+        if (!std::exchange(_hasTrailer, true))
+            _file->append(_blocks.trailer());
         _file->sync();
         File::syncDirectory(_shelf->incoming);
         return {_handle, _size, _checksum.value()};
     }
 
 private:
-    void readBack(std::uint64_t size) {
-        for (std::string piece; _size < size; _size += piece.size()) {
-            piece.resize(std::min<std::uint64_t>(size - _size, 1 << 20));
-            _file->read(_size, piece);
-            _checksum.add(piece);
-        }
+    void count(std::string_view bytes) {
+        _checksum.add(bytes);
+        _blocks.add(bytes);
+        _size += bytes.size();
+    }
+
+    /// A trailer that is not whole counts as part of the body, which is then too long to be taken.
+    void readBack() {
+        const auto countUpTo = [&](std::uint64_t end) {
+            for (std::string piece; _size < end; count(piece)) {
+                piece.resize(std::min<std::uint64_t>(end - _size, 1 << 20));
+                _file->read(_size, piece);
+            }
+        };
+        const std::uint64_t end = _file->size();
+        countUpTo(bodyBytesIn(end));
+        _hasTrailer = _size != 0 && _file->readUpTo(_size, end - _size) == _blocks.trailer();
+        if (!_hasTrailer)
+            countUpTo(end);
     }
 
     const std::shared_ptr<Shelf> _shelf;
@@ -172,7 +185,9 @@ private:
     std::filesystem::path _kept;
     const DiskSpace& _space;
     RunningChecksum _checksum;
+    BlockChecksums _blocks;
     std::uint64_t _size = 0;
+    bool _hasTrailer = false;
 };
 
 } // namespace
@@ -184,6 +199,14 @@ BodyFiles::BodyFiles(const std::filesystem::path& directory, Database& database,
     create_directory(_shelf->partial);
     prunePartial(_shelf->partial);
     File::syncDirectory(directory);
+}
+
+std::filesystem::path BodyFiles::pathIn(const std::filesystem::path& directory, std::uint64_t id) {
+    const Shelf shelf(directory);
+    for (const bool committed : {true, false})
+        if (exists(shelf.pathOf(id, committed)))
+            return shelf.pathOf(id, committed);
+    return {};
 }
 
 void BodyFiles::recover() {

@@ -19,6 +19,9 @@ public:
     /// Finishes what a crash interrupted. Call it once the journal is replayed.
     void recover();
 
+    /// Where a stopped store has that file; empty if it has none.
+    static std::filesystem::path pathIn(const std::filesystem::path& directory, std::uint64_t id);
+
     /// Any thread.
     std::unique_ptr<BodyWriter> create() const;
     /// The file of a stored row.

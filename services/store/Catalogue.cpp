@@ -100,18 +100,20 @@ void Catalogue::forget() {
     _entryBytes = 0;
 }
 
+LaneState Catalogue::laneFrom(const Query& row) {
+    return {static_cast<LaneId>(row.number(0)),
+            {std::string(row.blob(1)), {std::string(row.blob(2)), std::string(row.blob(3))}},
+            static_cast<int>(row.number(4)),
+            {row.count(5), row.count(6)},
+            row.count(7),
+            handoversFrom(row.blob(8))};
+}
+
 std::vector<LaneState> Catalogue::lanes() {
     std::vector<LaneState> all;
-    for (auto rows = database.query("SELECT * FROM lanes"); rows.next();) {
-        if (const auto id = static_cast<LaneId>(rows.number(0)); !_lanes.contains(id))
-            all.push_back(
-                {id,
-                 {std::string(rows.blob(1)), {std::string(rows.blob(2)), std::string(rows.blob(3))}},
-                 static_cast<int>(rows.number(4)),
-                 {rows.count(5), rows.count(6)},
-                 rows.count(7),
-                 handoversFrom(rows.blob(8))});
-    }
+    for (auto rows = database.query("SELECT * FROM lanes"); rows.next();)
+        if (!_lanes.contains(static_cast<LaneId>(rows.number(0))))
+            all.push_back(laneFrom(rows));
     for (const auto& pending : _lanes)
         all.push_back(pending.second);
     std::sort(all.begin(), all.end(), [](const auto& left, const auto& right) { return left.id < right.id; });

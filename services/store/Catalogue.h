@@ -21,6 +21,8 @@ public:
     /// Syncs changes that have no place in the journal. Throws StoreFull, having applied nothing.
     Changes commitDirectly(std::string changes);
 
+    /// From a row with all columns of its table.
+    static LaneState laneFrom(const Query& row);
     std::vector<LaneState> lanes();
     std::string record(const RecordKey& key, Millis now);
     std::vector<Record> records(RecordKind kind);

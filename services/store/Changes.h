@@ -43,8 +43,9 @@ struct EncodedBatch {
     std::vector<std::string_view> bodies;
 };
 
-/// Bodies up to that length go into the changes, and so into their rows.
-EncodedBatch encode(const Batch& batch, std::size_t longestInRow);
+/// Bodies up to that length go into the changes, and so into their rows. A longer one stays in the journal,
+/// so that it is written once.
+EncodedBatch encode(const Batch& batch, std::size_t longestInRow = 256);
 /// The result points into the entry.
 Changes changesOf(const JournalEntry& entry);
 

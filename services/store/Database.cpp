@@ -1,7 +1,7 @@
 #include "services/store/Database.h"
 
-#include "services/queue/Store.h"
 #include "services/store/File.h"
+#include "services/store/PageChecksums.h"
 #include "services/store/Schema.h"
 
 #include <fcntl.h>
@@ -10,9 +10,21 @@
 namespace waybill {
 namespace {
 
+/// A start checks a file of up to so many pages. In a larger one, damage is found when it is read.
+constexpr std::int64_t pagesCheckedAtStart = 1024;
+
+[[noreturn]] void damaged(sqlite3* handle, std::string_view how) {
+    throw StoreDamaged("the store is damaged: " + std::string(sqlite3_db_filename(handle, "main")) + ": " +
+                       std::string(how));
+}
+
 void check(sqlite3* handle, int code) {
     if (code == SQLITE_OK)
         return;
+    if (sqlite3_extended_errcode(handle) == SQLITE_IOERR_DATA)
+        damaged(handle, "a page cannot be read, or does not match its checksum");
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        damaged(handle, sqlite3_errmsg(handle));
     const std::string text = std::string(sqlite3_db_filename(handle, "main")) + ": " + sqlite3_errmsg(handle);
     const int cause = code % 256 == SQLITE_IOERR ? sqlite3_system_errno(handle) : 0;
     if (code % 256 == SQLITE_FULL ||
@@ -58,16 +70,32 @@ void Query::bind(int index, std::string_view value) {
           sqlite3_bind_blob64(_statement, index, bytes, value.size(), SQLITE_STATIC));
 }
 
-Database::Database(const std::filesystem::path& file) : _connection(nullptr, sqlite3_close) {
+void Database::open(const std::filesystem::path& file) {
     if (const std::filesystem::path log = file.string() + "-wal"; exists(log))
         File(log, O_RDONLY).trustDiskOnly();
     const int opened =
         sqlite3_open_v2(absolute(file).c_str(), &_handle,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
-    _connection.reset(_handle);
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, checkedFiles());
+    _connection = {_handle, sqlite3_close};
     if (opened != SQLITE_OK)
         throw StoreError("cannot open " + file.string() + ": " + sqlite3_errmsg(_handle));
+    // A file that is refused stays untouched.
+    keepLog();
     sqlite3_busy_timeout(_handle, 2000);
+}
+
+Database::Database(const std::filesystem::path& file, PageSalvage& salvage) {
+    open(file);
+    salvagePages(_handle, salvage);
+    // With a writable schema, SQLite opens a file that is cut short.
+    execute(_handle, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA writable_schema = ON; PRAGMA query_only = ON;"
+                     "PRAGMA cell_size_check = ON");
+    if (versionOf(file) == 0)
+        damaged(_handle, "it is empty");
+}
+
+Database::Database(const std::filesystem::path& file) {
+    open(file);
     // An exclusive lock spares each commit its locking calls. Debian's build would write zeros over freed
     // pages.
     execute(_handle,
@@ -82,27 +110,45 @@ Database::Database(const std::filesystem::path& file) : _connection(nullptr, sql
             return SQLITE_OK;
         },
         this);
-    migrate(file);
+    const std::size_t version = versionOf(file);
+    if (number("PRAGMA page_count") <= pagesCheckedAtStart)
+        checkPages();
+    migrate(version);
     // Set any earlier, a new store would count these KiB in pages of the default size.
     execute(_handle, "PRAGMA cache_size = -4096");
+    sqlite3_db_config(_handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
 }
 
 Database::~Database() = default;
 
-void Database::migrate(const std::filesystem::path& file) {
+std::size_t Database::versionOf(const std::filesystem::path& file) {
+    if (number("SELECT count(*) FROM sqlite_schema") == 0)
+        return 0;
     const auto version = static_cast<std::size_t>(number("PRAGMA user_version"));
-    const bool empty = number("SELECT count(*) FROM sqlite_schema") == 0;
-    if (!empty && number("PRAGMA application_id") != applicationId)
-        throw StoreError(file.string() + " is not a Waybill store");
-    if (version > migrations.size()) {
-        keepLog();
+    int reserved = -1;
+    sqlite3_file_control(_handle, "main", SQLITE_FCNTL_RESERVE_BYTES, &reserved);
+    const bool isOurs = number("PRAGMA application_id") == applicationId;
+    if (isOurs && version > migrations.size())
         throw StoreError(file.string() + " has schema version " + std::to_string(version) +
                          ", and this program knows versions up to " + std::to_string(migrations.size()) +
                          "; run a newer Waybill");
+    if (!isOurs || number("PRAGMA page_size") != pageSize || reserved != pageChecksumBytes)
+        throw StoreError(file.string() + " is not a Waybill store");
+    return version;
+}
+
+void Database::checkPages() {
+    if (auto verdict = query("PRAGMA quick_check(1)"); !verdict.next() || verdict.blob(0) != "ok")
+        damaged(_handle, "a page does not match its checksum, or the other pages");
+}
+
+void Database::migrate(std::size_t version) {
+    if (version == 0) {
+        execute(_handle, "PRAGMA page_size = " + std::to_string(pageSize));
+        int reserved = pageChecksumBytes;
+        sqlite3_file_control(_handle, "main", SQLITE_FCNTL_RESERVE_BYTES, &reserved);
+        execute(_handle, "PRAGMA auto_vacuum = INCREMENTAL");
     }
-    if (empty)
-        execute(_handle,
-                "PRAGMA page_size = " + std::to_string(pageSize) + "; PRAGMA auto_vacuum = INCREMENTAL;");
     execute(_handle, "PRAGMA journal_mode = WAL");
 
     for (auto step = version; step < migrations.size(); ++step) {
@@ -174,6 +220,9 @@ void Database::checkpoint() {
               sqlite3_wal_checkpoint_v2(_handle, nullptr, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr));
     });
     _logPages = 0;
+    // Until the next write a recovery would still apply the old log. If damage ended that half way, old
+    // pages would mix with new ones.
+    transact([&] { execute(_handle, "PRAGMA application_id = " + std::to_string(applicationId)); });
 }
 
 } // namespace waybill

@@ -12,6 +12,8 @@ struct sqlite3_stmt;
 
 namespace waybill {
 
+struct PageSalvage;
+
 /// One use of a cached statement. Text is bound and read as blobs, which are not copied: the
 /// arguments must outlive this object, and a blob that was read lasts until the next step.
 class Query {
@@ -46,11 +48,13 @@ private:
 };
 
 /// The store's only connection to its SQLite file: it reads, writes and checkpoints.
-/// Failures throw StoreFull or StoreError. For one thread at a time.
+/// Failures throw StoreFull, StoreDamaged or StoreError. For one thread at a time.
 class Database {
 public:
     /// Creates the file or brings its schema up to date. A file from a newer Waybill is refused.
     explicit Database(const std::filesystem::path& file);
+    /// Only to read what is left of a file, which stays as it is.
+    Database(const std::filesystem::path& file, PageSalvage& salvage);
     ~Database();
 
     /// `sql` must stay as it is for good: its address is the key of the cache.
@@ -82,6 +86,9 @@ public:
     std::uint64_t logBytes() const { return _logPages * pageSize; }
     void checkpoint();
 
+    /// Reads every page that is in use. Throws StoreDamaged.
+    void checkPages();
+
     /// Closing then leaves the log as it is.
     void keepLog();
 
@@ -92,12 +99,15 @@ public:
     static constexpr std::uint64_t keptLogBytes = 8 * 1024 * 1024;
 
 private:
-    void migrate(const std::filesystem::path& file);
+    void open(const std::filesystem::path& file);
+    /// 0 if it is empty. Throws StoreError if it is another program's, or a newer Waybill's.
+    std::size_t versionOf(const std::filesystem::path& file);
+    void migrate(std::size_t version);
     sqlite3_stmt* statement(const char* sql);
     /// After any failure but a full disk, nothing more is written, since the files may not be as they seem.
     void writeUnlessFailed(const std::function<void()>& write);
 
-    std::unique_ptr<sqlite3, int (*)(sqlite3*)> _connection;
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> _connection{nullptr, nullptr};
     sqlite3* _handle = nullptr;
     std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> _statements;
     std::uint64_t _logPages = 0;

@@ -34,16 +34,21 @@ void File::fail(const char* action, int error) const {
     throw StoreError(text);
 }
 
-void File::append(std::string_view bytes) {
-    while (!bytes.empty()) {
-        const auto written = ::write(_descriptor, bytes.data(), bytes.size());
-        if (written < 0 && errno != EINTR)
+template <typename Call>
+void File::writeAll(std::string_view bytes, const Call& call) {
+    for (std::size_t done = 0; done < bytes.size();) {
+        if (const ssize_t written = call(bytes.substr(done), done); written >= 0)
+            done += written;
+        else if (errno != EINTR)
             fail("write", errno);
-        if (written > 0) {
-            bytes.remove_prefix(written);
-            _appended += written;
-        }
     }
+}
+
+void File::append(std::string_view bytes) {
+    writeAll(bytes, [&](std::string_view rest, std::size_t) {
+        return ::write(_descriptor, rest.data(), rest.size());
+    });
+    _appended += bytes.size();
     writeBehind();
 }
 
@@ -65,19 +70,30 @@ void File::writeBehind() {
     _flushing = _appended;
 }
 
-void File::read(std::uint64_t offset, std::span<char> buffer) const {
-    while (!buffer.empty()) {
-        const auto got =
-            NoWaiting::read(_descriptor, buffer.data(), buffer.size(), static_cast<off_t>(offset));
+std::size_t File::fill(std::uint64_t offset, std::span<char> buffer) const {
+    std::size_t filled = 0;
+    while (filled < buffer.size()) {
+        const auto got = NoWaiting::read(_descriptor, buffer.data() + filled, buffer.size() - filled,
+                                         static_cast<off_t>(offset + filled));
         if (got == 0)
-            throw BytesMissing(_path.string() + " is shorter than its message");
-        if (got < 0 && errno != EINTR)
+            break;
+        if (got > 0)
+            filled += got;
+        else if (errno != EINTR)
             fail("read", errno);
-        if (got > 0) {
-            buffer = buffer.subspan(got);
-            offset += got;
-        }
     }
+    return filled;
+}
+
+void File::read(std::uint64_t offset, std::span<char> buffer) const {
+    if (fill(offset, buffer) != buffer.size())
+        throw BytesMissing(_path.string() + " is cut short");
+}
+
+std::string File::readUpTo(std::uint64_t offset, std::size_t size) const {
+    std::string bytes(size, '\0');
+    bytes.resize(fill(offset, bytes));
+    return bytes;
 }
 
 void File::allocate(std::uint64_t size) {
@@ -86,15 +102,9 @@ void File::allocate(std::uint64_t size) {
 }
 
 void File::write(std::uint64_t offset, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const auto written = ::pwrite(_descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-        if (written < 0 && errno != EINTR)
-            fail("write", errno);
-        if (written > 0) {
-            bytes.remove_prefix(written);
-            offset += written;
-        }
-    }
+    writeAll(bytes, [&](std::string_view rest, std::size_t done) {
+        return ::pwrite(_descriptor, rest.data(), rest.size(), static_cast<off_t>(offset + done));
+    });
 }
 
 void File::truncate(std::uint64_t size) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/queue/Store.h"
+#include "services/queue/Damage.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -10,9 +10,9 @@
 namespace waybill {
 
 /// A file is not there, ends too soon, or has a sector that cannot be read.
-class BytesMissing : public StoreError {
+class BytesMissing : public StoreDamaged {
 public:
-    using StoreError::StoreError;
+    using StoreDamaged::StoreDamaged;
 };
 
 /// A file could not be opened, and may be later.
@@ -34,6 +34,8 @@ public:
     void append(std::string_view bytes);
     /// Fills the whole buffer.
     void read(std::uint64_t offset, std::span<char> buffer) const;
+    /// Fewer bytes only if the file ends.
+    std::string readUpTo(std::uint64_t offset, std::size_t size) const;
     void allocate(std::uint64_t size);
     void write(std::uint64_t offset, std::string_view bytes);
     void truncate(std::uint64_t size);
@@ -51,6 +53,9 @@ public:
 private:
     std::string textOf(const char* action, int error) const;
     [[noreturn]] void fail(const char* action, int error) const;
+    std::size_t fill(std::uint64_t offset, std::span<char> buffer) const;
+    template <typename Call>
+    void writeAll(std::string_view bytes, const Call& call);
     void writeBehind();
 
     const std::filesystem::path _path;

@@ -50,7 +50,7 @@ std::string bytesAt(const File& file, std::uint64_t offset, std::uint64_t size) 
 }
 
 [[noreturn]] void damaged(const std::filesystem::path& file, const std::string& how) {
-    throw StoreError("the store is damaged: " + file.string() + ' ' + how);
+    throw StoreDamaged("the store is damaged: " + file.string() + ' ' + how);
 }
 
 } // namespace
@@ -79,27 +79,39 @@ std::optional<JournalEntry> SegmentReader::entryAt(std::uint64_t offset) const {
                         wordAt(head, EndsSegment) != 0};
 }
 
-bool SegmentReader::hasWholeBodies(std::uint64_t offset, const JournalEntry& entry) const {
+bool SegmentReader::wasCutShort(std::uint64_t offset, const JournalEntry& entry) const {
+    if (firstEntryFrom(entry.end))
+        return false;
     const std::string head = bytesAt(_file, offset, headBytes);
-    return entry.end <= _size && checksumOf(bytesAt(_file, entry.bodies.offset, wordAt(head, BodiesSize))) ==
-                                     wordAt(head, BodiesChecksum);
+    return entry.end > _size || checksumOf(bytesAt(_file, entry.bodies.offset, wordAt(head, BodiesSize))) !=
+                                    wordAt(head, BodiesChecksum);
 }
 
-bool SegmentReader::hasEntryFrom(std::uint64_t offset) const {
+std::optional<std::uint64_t> SegmentReader::firstEntryFrom(std::uint64_t offset) const {
     constexpr std::uint64_t pieceBytes = 4096;
     while (offset + word <= _size) {
         const std::string piece = bytesAt(_file, offset, std::min(pieceBytes, _size - offset));
         for (std::size_t index = 0; index < piece.size() / word; ++index, offset += word)
             if (wordAt(piece, index) == markOf(_salt, {_segment, offset}))
-                return true;
+                return offset;
     }
-    return false;
+    return std::nullopt;
+}
+
+std::optional<std::uint64_t> SegmentReader::saltOf(const std::filesystem::path& folder,
+                                                   std::uint64_t segment) {
+    JournalName journal{folder};
+    const std::string mark = File(journal.pathOf(segment), O_RDONLY).readUpTo(0, word);
+    if (mark.size() != word)
+        return std::nullopt;
+    journal.salt = wordAt(mark, Mark) - markOf(0, {segment, 0});
+    return SegmentReader(journal, segment).entryAt(0) ? std::optional(journal.salt) : std::nullopt;
 }
 
 void Journal::create(const JournalName& name) {
     create_directory(name.folder);
     for (const auto& segment : std::filesystem::directory_iterator(name.folder))
-        if (segment.file_size() != 0)
+        if (segment.file_size() != 0 || segment.path() != name.pathOf(1))
             damaged(name.folder, "has entries, but messages.db beside it was missing or empty");
     File(name.pathOf(1), O_WRONLY | O_CREAT).sync();
     File::syncDirectory(name.folder);
@@ -126,16 +138,15 @@ bool Journal::replaySegment(const std::function<void(JournalEntry)>& replay) {
     const SegmentReader reader(_name, _end.segment);
     const auto successor = _name.pathOf(_end.segment + 1);
     const bool hasSuccessor = exists(successor) && file_size(successor) != 0;
-    // An entry that has another after it was synced. If a body of it is wrong, only that message is damaged.
     while (auto entry = reader.entryAt(_end.offset)) {
-        if (!hasSuccessor && !reader.hasEntryFrom(entry->end) && !reader.hasWholeBodies(_end.offset, *entry))
+        if (!hasSuccessor && reader.wasCutShort(_end.offset, *entry))
             break;
         _end = entry->next();
         replay(std::move(*entry));
         if (_end.offset == 0)
             return true;
     }
-    if (hasSuccessor || reader.hasEntryFrom(_end.offset + word))
+    if (hasSuccessor || reader.firstEntryFrom(_end.offset + word))
         damaged(path, "does not match its checksum at byte " + std::to_string(_end.offset));
     return false;
 }

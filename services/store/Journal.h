@@ -42,9 +42,13 @@ public:
 
     /// Unset unless an entry starts there whose changes are whole.
     std::optional<JournalEntry> entryAt(std::uint64_t offset) const;
-    bool hasWholeBodies(std::uint64_t offset, const JournalEntry& entry) const;
-    /// Whether the writing of an entry has begun there or later.
-    bool hasEntryFrom(std::uint64_t offset) const;
+    /// For the last segment that has entries. An entry that has another after it was synced, so if a body of
+    /// it is wrong, only that message is damaged.
+    bool wasCutShort(std::uint64_t offset, const JournalEntry& entry) const;
+    /// The first offset, from that one on, at which the writing of an entry has begun.
+    std::optional<std::uint64_t> firstEntryFrom(std::uint64_t offset) const;
+    /// The salt that the first entry has, if that is whole.
+    static std::optional<std::uint64_t> saltOf(const std::filesystem::path& folder, std::uint64_t segment);
 
 private:
     const File _file;
@@ -60,11 +64,11 @@ public:
     /// A segment ends with the entry that takes it past this.
     static constexpr std::uint64_t segmentBytes = 16 * 1024 * 1024;
 
-    /// Makes an empty first segment. Throws StoreError if the folder holds entries.
+    /// Makes an empty first segment. Throws StoreDamaged if the folder has ever held entries.
     static void create(const JournalName& name);
 
     /// Replays the entries from that place on, and drops a last one that was cut short.
-    /// Throws StoreError if an earlier one is damaged or missing.
+    /// Throws StoreDamaged if an earlier one is damaged or missing.
     Journal(JournalName name, Place from, const std::function<void(JournalEntry)>& replay);
 
     /// On return the entry is synced. Throws StoreFull, having added nothing.

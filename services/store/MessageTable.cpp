@@ -11,10 +11,6 @@ constexpr int sequenceBits = 44;
 constexpr Sequence lastSequence = (Sequence{1} << sequenceBits) - 1;
 static_assert(maxLanes == std::uint64_t{1} << (64 - sequenceBits));
 
-std::int64_t keyOf(LaneId lane, Sequence sequence) {
-    return static_cast<std::int64_t>(std::uint64_t{lane} << sequenceBits | std::min(sequence, lastSequence));
-}
-
 TimerKey timerOf(const RowChange& change) {
     return {change.timer, change.lane, change.sequence};
 }
@@ -35,8 +31,8 @@ void insert(Database& database, std::span<const RowChange*> added) {
         auto statement = database.query(count == many ? insertMany.c_str() : insertOne);
         for (const RowChange* change : added.first(count)) {
             const StoredRow& row = change->row;
-            statement.add(keyOf(change->lane, change->sequence), row.place.segment, row.place.offset,
-                          row.size, row.header, row.bytes);
+            statement.add(MessageTable::keyOf(change->lane, change->sequence), row.place.segment,
+                          row.place.offset, row.size, row.header, row.bytes);
         }
         statement.next();
         added = added.subspan(count);
@@ -44,6 +40,18 @@ void insert(Database& database, std::span<const RowChange*> added) {
 }
 
 } // namespace
+
+MessageTable::Key MessageTable::keyOf(LaneId lane, Sequence sequence) {
+    return static_cast<Key>(std::uint64_t{lane} << sequenceBits | std::min(sequence, lastSequence));
+}
+
+LaneId MessageTable::laneIn(Key key) {
+    return static_cast<LaneId>(static_cast<std::uint64_t>(key) >> sequenceBits);
+}
+
+Sequence MessageTable::sequenceIn(Key key) {
+    return key & lastSequence;
+}
 
 void MessageTable::check(const Row& row) {
     if (row.message->sequence >= lastSequence)
@@ -135,7 +143,7 @@ std::uint64_t MessageTable::moveBodyIntoRow(LaneId lane, Sequence sequence, std:
             _database.query("SELECT offset, size FROM messages WHERE key = ? AND segment = ?", key, segment);
         row.next())
         bytes = _segments.read({segment, row.count(0)}, size = row.count(1));
-    // A read that has failed may succeed another time, so the segment stays.
+    // A segment that is cut short stays, in case somebody has a whole copy of it.
     if (size == 0 || bytes.size() != size)
         return 0;
     _database.run("UPDATE messages SET segment = 0, offset = 0, size = 0, body = ? WHERE key = ?", bytes,
@@ -174,7 +182,7 @@ bool MessageTable::forRows(LaneId lane, Sequence after, Sequence through, const 
 bool MessageTable::visit(LaneId lane, Sequence after, Sequence through, const Visitor& visitor) {
     Message header;
     return forRows(lane, after, through, [&](Key key, const StoredRow& row, bool isInTable) {
-        const BodyReference body = readHeader(row.header, lane, key & lastSequence, header);
+        const BodyReference body = readHeader(row.header, lane, sequenceIn(key), header);
         const auto load = [&]() -> MessagePtr {
             auto message = std::make_shared<Message>(header);
             if (body.file != 0) {

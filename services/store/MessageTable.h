@@ -7,13 +7,17 @@
 namespace waybill {
 
 /// The rows of messages, with their timers and moved stamps. A row's key is its lane and its sequence,
-/// so each lane is one range of the table. Reads see the pending changes too, and throw StoreError on a
+/// so each lane is one range of the table. Reads see the pending changes too, and throw StoreDamaged on a
 /// header that is damaged.
 class MessageTable {
 public:
     MessageTable(Database& database, const BodyFiles& files, Segments& segments)
         : _database(database), _files(files), _segments(segments) {}
 
+    using Key = std::int64_t;
+    static Key keyOf(LaneId lane, Sequence sequence);
+    static LaneId laneIn(Key key);
+    static Sequence sequenceIn(Key key);
     /// Throws StoreError for a row that has no key.
     static void check(const Row& row);
 
@@ -42,7 +46,6 @@ public:
     TimerPage timers(const TimerKey& after, Millis now);
 
 private:
-    using Key = std::int64_t;
     using Pending = std::map<Key, RowChange>;
 
     /// The same as visit(), with the rows as they are stored.

@@ -1,5 +1,7 @@
 #include "services/store/NoWaiting.h"
 
+#include "services/store/PageChecksums.h"
+
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sqlite3.h>
@@ -41,9 +43,7 @@ ssize_t NoWaiting::read(int file, void* buffer, size_t size, off_t offset) {
 
 bool NoWaiting::prepare() {
     static const bool replaced = [] {
-        // Counting memory takes a lock for each allocation. This is the last moment to turn that off.
-        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-        sqlite3_vfs* vfs = sqlite3_vfs_find("unix");
+        sqlite3_vfs* vfs = sqlite3_vfs_find(checkedFiles());
         bool any = false;
         // A build of SQLite uses one of the two, and has a null pointer for the other.
         for (const char* name : {"pread", "pread64"})

@@ -31,14 +31,17 @@ fs::path asideIn(const fs::path& folder) {
 } // namespace
 
 std::vector<std::string> storeEntriesIn(const fs::path& directory) {
-    std::vector<std::string> names{"messages.db", "messages.db-wal", "journal",
-                                   "bodies",      "incoming",        "consumer-calls"};
+    std::vector<std::string> names{"messages.db", "messages.db-wal", "journal", "bodies",
+                                   "incoming",    "consumer-calls",  damageNote};
     std::erase_if(names, [&](const std::string& name) { return !exists(directory / name); });
     return names;
 }
 
-fs::path replaceStore(const fs::path& directory, const fs::path& staging, const std::string& suffix) {
-    const std::string aside = std::string(asidePrefix) + suffix;
+fs::path replaceStore(const fs::path& directory, const fs::path& staging) {
+    std::string aside = std::string(asidePrefix) + timeText(systemClock().wall());
+    std::erase(aside, ':');
+    while (exists(directory / aside))
+        aside += '+';
     const bool hasStore = !storeEntriesIn(directory).empty();
     create_directory(staging / aside);
     File::syncDirectory(staging);

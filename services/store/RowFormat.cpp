@@ -1,6 +1,7 @@
 #include "services/store/RowFormat.h"
 
 #include "services/queue/Codec.h"
+#include "services/queue/Damage.h"
 
 #include <Poco/ByteOrder.h>
 
@@ -13,13 +14,13 @@ Poco::UInt64 sealOf(std::string_view fields, Sequence sequence) {
     return Poco::ByteOrder::toLittleEndian(Poco::UInt64{checksumOf(fields) ^ sequence});
 }
 
-class DamagedBody : public BodyFile {
+class DamagedBody : public CheckedFile {
 public:
-    explicit DamagedBody(Body found) : stored(std::move(found)) {}
+    explicit DamagedBody(Body found) : stored(std::move(found)) { isDamaged = true; }
 
     std::uint64_t id() const override { return 0; }
     std::unique_ptr<Reader> open() const override {
-        throw StoreError("the stored body does not match its checksum");
+        throw StoreDamaged("the stored body does not match its checksum");
     }
 
     const Body stored;
@@ -52,8 +53,8 @@ BodyReference readHeader(std::string_view header, LaneId lane, Sequence sequence
     if (!fields.empty())
         std::memcpy(&seal, header.data() + fields.size(), sizeof seal);
     if (seal != sealOf(fields, sequence))
-        throw StoreError("the store is damaged: the header of message " + std::to_string(sequence) +
-                         " in lane " + std::to_string(lane) + " does not match its checksum");
+        throw StoreDamaged("the store is damaged: the header of message " + std::to_string(sequence) +
+                           " in lane " + std::to_string(lane) + " does not match its checksum");
 
     Decoder in(fields);
     in.envelope(message);

@@ -15,7 +15,7 @@ struct BodyReference {
 
 /// All of a message but its sequence and its body's bytes. It ends with a checksum that covers the sequence.
 void appendHeader(std::string& out, const Message& message);
-/// Sets all of the message but its body. Throws StoreError if the checksum does not hold.
+/// Sets all of the message but its body. Throws StoreDamaged if the checksum does not hold.
 BodyReference readHeader(std::string_view header, LaneId lane, Sequence sequence, Message& message);
 
 /// What to store of a body that is no file.

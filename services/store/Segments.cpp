@@ -1,7 +1,5 @@
 #include "services/store/Segments.h"
 
-#include "services/store/NoWaiting.h"
-
 #include <fcntl.h>
 
 #include <algorithm>
@@ -59,39 +57,25 @@ std::uint64_t Segments::usedBytes(std::uint64_t segment) {
     return _database.number("SELECT used FROM segments WHERE id = ?", segment);
 }
 
-std::string Segments::read(Place place, std::uint64_t size) try {
+std::string Segments::read(Place place, std::uint64_t size) {
     const auto follows = [&](Place start, std::uint64_t within) {
         return place.segment == start.segment && place.offset >= start.offset &&
                place.offset + size <= start.offset + within;
     };
     _readsInOrder = follows(std::exchange(_lastRead, place), bytesAhead / 4) ? _readsInOrder + 1 : 0;
-    if (!follows(_aheadAt, _ahead.size())) {
-        const File& file = open(place.segment);
-        // What lies past the noted place may still be written.
-        const auto end = _readsInOrder < 2                 ? 0
-                         : place.segment == _noted.segment ? _noted.offset
-                                                           : file.size();
-        if (end < place.offset + size) {
-            std::string bytes(std::min(size, Journal::segmentBytes), '\0');
-            file.read(place.offset, bytes);
-            return bytes;
-        }
-        _aheadAt = {};
-        _ahead.resize(std::min(bytesAhead, end - place.offset));
-        try {
-            file.read(place.offset, _ahead);
-        } catch (const BytesMissing&) {
-            // The fault may lie in another body.
-            _ahead.resize(size);
-            file.read(place.offset, _ahead);
-        }
-        _aheadAt = place;
-    }
-    return _ahead.substr(place.offset - _aheadAt.offset, size);
-} catch (const BytesMissing&) {
-    if (NoWaiting::applies())
-        throw;
-    return {};
+    if (_readsInOrder >= 2 && !follows(_aheadAt, _ahead.size()))
+        readAhead(place);
+    if (follows(_aheadAt, _ahead.size()))
+        return _ahead.substr(place.offset - _aheadAt.offset, size);
+    return open(place.segment).readUpTo(place.offset, std::min(size, Journal::segmentBytes));
+}
+
+void Segments::readAhead(Place place) {
+    const File& file = open(place.segment);
+    // What lies past the noted place may still be written.
+    const auto end = place.segment == _noted.segment ? _noted.offset : file.size();
+    _ahead = file.readUpTo(place.offset, std::min(bytesAhead, end - std::min(end, place.offset)));
+    _aheadAt = place;
 }
 
 const File& Segments::open(std::uint64_t segment) {

@@ -35,13 +35,15 @@ public:
     void count(const Uses& uses);
     std::uint64_t usedBytes(std::uint64_t segment);
 
-    /// Empty if the segment is missing, cut short or unreadable there.
+    /// Fewer bytes if the segment is cut short. Throws StoreDamaged if it is missing or unreadable, which may
+    /// pass.
     std::string read(Place place, std::uint64_t size);
 
     /// Deletes the ended segments after that one which nothing uses, and drops the rows of deleted ones.
     void deleteUnused(std::uint64_t after);
 
 private:
+    void readAhead(Place place);
     const File& open(std::uint64_t segment);
 
     Database& _database;

@@ -10,13 +10,12 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <fstream>
 #include <utility>
 
 namespace waybill {
 namespace {
 
-/// A longer body stays in the journal, so that it is written once.
-constexpr std::size_t longestInRow = 256;
 /// What commits weigh before they are handed to the background, and before they wait for it.
 constexpr std::size_t weightPerRound = 256 * 1024;
 constexpr std::size_t mostWeight = 4 * 1024 * 1024;
@@ -33,7 +32,8 @@ bool hasFiles(const std::vector<Row>& rows) {
 class SqliteStore : public Store {
 public:
     explicit SqliteStore(const std::filesystem::path& directory)
-        : _space(directory), _catalogue(directory, _space), _backup(directory, _catalogue, _journal, _space) {
+        : _directory(directory), _space(directory), _catalogue(directory, _space),
+          _backup(directory, _catalogue, _journal, _space) {
         _catalogue.files.recover();
         // Space that the log already has cannot be taken by whatever else fills the disk.
         for (bool tries = true; std::exchange(tries, false);) {
@@ -58,9 +58,79 @@ public:
             _catalogue.database.keepLog();
     }
 
-    std::vector<LaneState> lanes() override { return catalogue().lanes(); }
+    std::vector<LaneState> lanes() override {
+        return read([&] { return _catalogue.lanes(); });
+    }
 
     void commit(const Batch& batch) override {
+        notingDamage([&] { commitOrRefuse(batch); });
+    }
+
+    Page scan(const Scan& scan) override {
+        return scan.isGlance ? glance(scan) : read([&] { return _scanner.scan(scan); });
+    }
+
+    TimerPage timers(const TimerKey& after, Millis now) override {
+        return read([&] { return _catalogue.messages.timers(after, now); });
+    }
+
+    std::string record(const RecordKey& key, Millis now) override {
+        return read([&] { return _catalogue.record(key, now); });
+    }
+
+    std::vector<Record> records(RecordKind kind) override {
+        return read([&] { return _catalogue.records(kind); });
+    }
+
+    HistoryPlace history(HistoryPlace from, const std::function<void(std::string_view)>& visit) override {
+        return read([&] { return _catalogue.history.read(from, visit); });
+    }
+
+    bool maintain(Millis now, bool idle) override {
+        return notingDamage([&] { return keepHouse(now, idle); });
+    }
+
+    std::uint64_t room() override { return _space.room(); }
+    void setLimits(const StoreLimits& limits) override {
+        _space.setReserve(limits.reserve);
+        _catalogue.history.setLimit(limits.historyBytes);
+    }
+    std::unique_ptr<BodyWriter> createBody() override { return _catalogue.files.create(); }
+
+    Backup& backup() { return _backup; }
+
+private:
+    template <typename Action>
+    std::invoke_result_t<Action> notingDamage(const Action& action) try {
+        return action();
+    } catch (const StoreDamaged& error) {
+        // If the note is lost, the damage is met again.
+        std::ofstream(_directory / damageNote) << error.what() << '\n';
+        throw StoreDamaged(std::string(error.what()) + "; the next start repairs it");
+    }
+
+    template <typename Action>
+    std::invoke_result_t<Action> read(const Action& action) {
+        return notingDamage([&] {
+            catalogue();
+            return action();
+        });
+    }
+
+    Page glance(const Scan& scan) {
+        try {
+            const NoWaiting noWaiting;
+            if (_canGlance && !_background.isBusy()) {
+                catalogue();
+                return _scanner.scan(scan);
+            }
+        } catch (const std::exception&) {
+            // A page is not in memory. Any other cause, the store thread will meet again.
+        }
+        return {{}, scan.after};
+    }
+
+    void commitOrRefuse(const Batch& batch) {
         for (const auto& row : batch.added)
             MessageTable::check(row);
         try {
@@ -81,35 +151,7 @@ public:
         }
     }
 
-    Page scan(const Scan& scan) override {
-        if (!scan.isGlance) {
-            catalogue();
-            return _scanner.scan(scan);
-        }
-        try {
-            const NoWaiting noWaiting;
-            if (_canGlance && !_background.isBusy()) {
-                catalogue();
-                return _scanner.scan(scan);
-            }
-        } catch (const std::exception&) {
-            // A page is not in memory. Any other cause, the store thread will meet again.
-        }
-        return {{}, scan.after};
-    }
-
-    TimerPage timers(const TimerKey& after, Millis now) override {
-        return catalogue().messages.timers(after, now);
-    }
-
-    std::string record(const RecordKey& key, Millis now) override { return catalogue().record(key, now); }
-    std::vector<Record> records(RecordKind kind) override { return catalogue().records(kind); }
-
-    HistoryPlace history(HistoryPlace from, const std::function<void(std::string_view)>& visit) override {
-        return catalogue().history.read(from, visit);
-    }
-
-    bool maintain(Millis now, bool idle) override {
+    bool keepHouse(Millis now, bool idle) {
         // Requests that are refused for want of room keep the engine busy, and must not keep the room away.
         if (std::exchange(_hasCommitted, false)) {
             _lastCommit = now;
@@ -136,16 +178,6 @@ public:
         return true;
     }
 
-    std::uint64_t room() override { return _space.room(); }
-    void setLimits(const StoreLimits& limits) override {
-        _space.setReserve(limits.reserve);
-        _catalogue.history.setLimit(limits.historyBytes);
-    }
-    std::unique_ptr<BodyWriter> createBody() override { return _catalogue.files.create(); }
-
-    Backup& backup() { return _backup; }
-
-private:
     /// Takes it back from the background, with every commit in it.
     Catalogue& catalogue() {
         _background.wait();
@@ -167,7 +199,7 @@ private:
     }
 
     void write(const Batch& batch, bool endSegment = false) {
-        auto [changes, bodies] = encode(batch, longestInRow);
+        auto [changes, bodies] = encode(batch);
         try {
             const auto& entry =
                 _entries.emplace_back(_journal.append(std::move(changes), bodies, endSegment));
@@ -190,6 +222,7 @@ private:
         return false;
     }
 
+    const std::filesystem::path _directory;
     const bool _canGlance = NoWaiting::prepare();
     DiskSpace _space;
     Catalogue _catalogue;

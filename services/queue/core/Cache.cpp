@@ -80,7 +80,7 @@ std::size_t Cache::install(Lane& lane, const Scan& scan, const Page& page) {
                 continue;
             lane.window.insert(message);
             if (message->dueAt > now && !lane.queue.settings.forwardsEarly())
-                _core.timers.postpone(lane, message);
+                _core.timers.withhold(lane, message);
         }
         lane.toLoad -= std::min(lane.toLoad, page.messages.size());
     }

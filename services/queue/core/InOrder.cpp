@@ -1,5 +1,6 @@
 #include "services/queue/core/InOrder.h"
 
+#include "services/queue/Damage.h"
 #include "services/queue/Limits.h"
 #include "services/queue/core/Core.h"
 
@@ -14,8 +15,8 @@ struct Look {
     /// Messages that wait for a retry, and the earliest time of one.
     std::vector<MessagePtr> failed;
     Millis retryAt = never;
-    /// Messages that a route had before they were due.
-    std::vector<MessagePtr> early;
+    /// Messages that a route had before they were due, and damaged ones.
+    std::vector<MessagePtr> withheld;
     /// The next message has a placeholder, and its body is being read.
     bool loading = false;
 };
@@ -29,8 +30,8 @@ Look lookThrough(Core& core, Lane& lane, Millis now) {
         const std::string& key = message.orderingKey;
         if (message.expired(now) || queue.keysAtWork.contains(key) || heldBack.contains(key))
             continue;
-        if (message.dueAt > now) {
-            look.early.push_back(entry.second);
+        if (message.dueAt > now || needsSettingAside(message)) {
+            look.withheld.push_back(entry.second);
             continue;
         }
         if (message.retryAt <= now && !message.body.isPlaceholder()) {
@@ -67,8 +68,8 @@ std::optional<Delivery> takeInOrder(Core& core, Queue& queue) {
         if (lane->slot == delayedSlot)
             break;
         const Look look = lookThrough(core, *lane, now);
-        for (const auto& message : look.early)
-            core.timers.postpone(*lane, message);
+        for (const auto& message : look.withheld)
+            core.timers.withhold(*lane, message);
         if (look.next) {
             const Hold& hold = core.leases.grant(*lane, look.next, Hold::Holder::Consumer);
             core.cache.keepAhead(*lane);

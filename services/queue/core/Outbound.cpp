@@ -1,5 +1,6 @@
 #include "services/queue/core/Outbound.h"
 
+#include "services/queue/Damage.h"
 #include "services/queue/ForgottenTag.h"
 #include "services/queue/core/Commit.h"
 #include "services/queue/core/Units.h"
@@ -183,6 +184,7 @@ Parcel Outbound::pack(Lane& lane, const Claim& claim, bool preferred, std::uint6
     const auto& messages = lane.window.messages();
 
     bool resend = false;
+    MessagePtr damaged;
     auto entry = messages.begin();
     while (entry != messages.end() && entry->first < firstHeld && parcel.deliveries.size() < allowance &&
            bytesLeft > 0) {
@@ -197,6 +199,10 @@ Parcel Outbound::pack(Lane& lane, const Claim& claim, bool preferred, std::uint6
             ++entry;
             continue;
         }
+        if (needsSettingAside(message)) {
+            damaged = entry->second;
+            break;
+        }
         resend = ours;
         bytesLeft -= std::min(bytesLeft, message.footprint() +
                                              (message.body.file() && !large ? message.body.size() : 0));
@@ -207,6 +213,8 @@ Parcel Outbound::pack(Lane& lane, const Claim& claim, bool preferred, std::uint6
     }
     if (entry == messages.end() && allowance > parcel.deliveries.size() && firstHeld == endOfLane)
         _core.cache.loadMore(lane);
+    if (damaged)
+        _core.timers.withhold(lane, damaged);
     if (parcel.deliveries.empty())
         return parcel;
 

@@ -1,5 +1,6 @@
 #include "services/queue/core/Readers.h"
 
+#include "services/queue/Damage.h"
 #include "services/queue/Resolution.h"
 #include "services/queue/core/Core.h"
 
@@ -141,12 +142,13 @@ Readers::Found Readers::searchWindows(Reader& reader) {
 
         std::size_t seen = 0;
         for (auto entry = window.messages().upper_bound(reader.cursor.after);
-             entry != window.messages().end(); ++entry) {
+             entry != window.messages().end();) {
             if (!window.complete() && !selector.selectsAll() && ++seen > windowLook)
                 return Found::AskStore;
-            if (selector.matches(*entry->second) && tryServe(reader, *lane, MessagePtr(entry->second)))
+            const auto& [sequence, message] = *entry++;
+            reader.cursor.after = sequence;
+            if (selector.matches(*message) && tryServe(reader, *lane, MessagePtr(message)))
                 return Found::Served;
-            reader.cursor.after = entry->first;
         }
         if (!window.complete()) {
             if (selector.selectsAll() && !window.full())
@@ -258,6 +260,10 @@ bool Readers::tryServe(Reader& reader, Lane& lane, const MessagePtr& message) {
     if (!byStamp &&
         (isHeldBack(reader) || message->dueAt > now || lane.slot == delayedSlot || (takes && bound)))
         return false;
+    if (!byStamp && needsSettingAside(*message)) {
+        _core.timers.withhold(lane, message);
+        return false;
+    }
 
     Delivery delivery{Status::Ok, message};
     if (!_core.store.isHeld()) {

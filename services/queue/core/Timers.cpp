@@ -1,10 +1,11 @@
 #include "services/queue/core/Timers.h"
 
+#include "services/queue/Damage.h"
 #include "services/queue/core/Commit.h"
 
 namespace waybill {
 
-/// Expires its messages, or moves them between the delayed lane and the others.
+/// Expires its messages, sets them aside, or moves them between the delayed lane and the others.
 class Timers::Changes : public Unit {
 public:
     explicit Changes(Timers& timers) : _timers(timers) {}
@@ -13,6 +14,8 @@ public:
         for (Hold* hold : holds) {
             if (hold->message->expired(commit.now()))
                 commit.expire(*hold);
+            else if (needsSettingAside(*hold->message))
+                commit.deadLetter(*hold, damagedBodyReason);
             else
                 commit.reschedule(*hold);
         }
@@ -63,7 +66,7 @@ void Timers::sweep() {
         _core.submit(std::move(changes));
 }
 
-void Timers::postpone(Lane& lane, const MessagePtr& message) {
+void Timers::withhold(Lane& lane, const MessagePtr& message) {
     if (_pausedUntil > _core.time.now())
         return;
     auto changes = std::make_unique<Changes>(*this);

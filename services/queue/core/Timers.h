@@ -22,8 +22,9 @@ public:
     /// Submits the changes for a bounded number of timers. Store thread, without the lock.
     void sweep();
 
-    /// Moves a message that was to be forwarded before it is due into the delayed lane.
-    void postpone(Lane& lane, const MessagePtr& message);
+    /// Takes a message away that must not be delivered: a damaged one to the dead letters, and one that was
+    /// to be forwarded before it is due to the delayed lane.
+    void withhold(Lane& lane, const MessagePtr& message);
 
 private:
     class Changes;

@@ -1,14 +1,8 @@
 #pragma once
 
-#include "services/queue/Store.h"
+#include "services/queue/Damage.h"
 
 namespace waybill {
-
-/// What the store holds is wrong, so another term would fail in the same way.
-class StoreDamaged : public StoreError {
-public:
-    using StoreError::StoreError;
-};
 
 /// Where this server stands with a store that it shares.
 struct TermStatus {
