@@ -140,6 +140,7 @@ std::size_t Database::versionOf(const std::filesystem::path& file) {
 void Database::checkPages() {
     if (auto verdict = query("PRAGMA quick_check(1)"); !verdict.next() || verdict.blob(0) != "ok")
         damaged(_handle, "a page does not match its checksum, or the other pages");
+    sqlite3_db_release_memory(_handle);
 }
 
 void Database::migrate(std::size_t version) {

@@ -8,7 +8,7 @@ namespace waybill {
 inline constexpr int applicationId = 0x57415942;
 
 /// Script n takes a store from schema version n to n + 1. A released script never changes.
-/// docs/architecture.md explains the tables.
+/// docs/architecture.md explains the tables. repair/CatalogueRemains reads them without migrating.
 inline constexpr std::array migrations{
     R"(
 CREATE TABLE lanes (

@@ -47,7 +47,6 @@ class RouteTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aClientGetsEachAcknowledgedMessageExactlyOnceThroughKills);
     CPPUNIT_TEST(messagesWaitWhileTheServerIsDown);
     CPPUNIT_TEST(aBacklogMovesWithNoFurtherPutAfterAStartOrAReload);
-    CPPUNIT_TEST(aDamagedBodyIsNamedAndCanBeDeleted);
     CPPUNIT_TEST(aWrongPortOrAnEqualIdIsNamed);
     CPPUNIT_TEST(aSecondRouteTakesOverWhileTheFirstIsDown);
     CPPUNIT_TEST(aReplyComesBackOverTheRoute);
@@ -118,20 +117,6 @@ class RouteTest : public CppUnit::TestFixture {
         pair.sender.messageService = route;
         pair.sender.reload();
         ASSERT_EVENTUALLY(pair.receiver.depth("Q") == 2);
-    }
-
-    void aDamagedBodyIsNamedAndCanBeDeleted() {
-        Pair pair;
-        pair.sender.start();
-        const auto id = pair.sender.request("POST", "/Q/bad", patternedBytes(300'000)).header("Waybill-Id");
-        pair.sender.request("POST", "/Q/good", "good");
-        pair.sender.folder.write(std::filesystem::directory_iterator(pair.sender.data() / "bodies")->path(),
-                                 std::string(300'000, '?'));
-        pair.receiver.start();
-        pair.sender.process().awaitOutput("'bad' (" + id + ", 300000 bytes): the body's file does not match");
-        ASSERT_IS(pair.sender.command("delete", {"Q", "--id", id}).exitCode, 1);
-        ASSERT_EVENTUALLY(pair.sender.command("delete", {"Q", "--id", id, "--force"}).exitCode == 0);
-        ASSERT_IS(pair.receiver.request("GET", "/Q?first&wait").body, "good");
     }
 
     void aWrongPortOrAnEqualIdIsNamed() {

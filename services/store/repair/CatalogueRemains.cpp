@@ -40,6 +40,14 @@ StoredRow rowFrom(const Query& row) {
 CatalogueRemains::CatalogueRemains(const std::filesystem::path& file)
     : _hasLog(hasBytes(file.string() + "-wal")), _database(unlessEmpty(file), _salvage) {
     _salvage.takesDamaged = false;
+    try {
+        _database.run(
+            "SELECT salt, journal.segment, journal.offset, lanes.id, handovers, key, messages.body, kind, "
+            "name, "
+            "value, keep_until, place, piece FROM journal, lanes, messages, records, history LIMIT 0");
+    } catch (const StoreError& error) {
+        throw StoreDamaged(error.what());
+    }
     const bool isReadable = succeeds([&] {
         if (auto row = _database.query("SELECT salt, segment, offset FROM journal"); row.next())
             _position = {row.count(0), {row.count(1), row.count(2)}};

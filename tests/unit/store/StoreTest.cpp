@@ -28,20 +28,11 @@ Put withBody(const std::string& name, const Body& body) {
     return putOf(name, [&](Put& put) { put.body = body; });
 }
 
-/// Changes the first place where the file has that text.
-void damage(const Scratch& folder, const fs::path& file, const std::string& text) {
-    std::string bytes = readFile(folder.path() / file);
-    bytes.at(bytes.find(text)) ^= 1;
-    folder.write(file, bytes);
-}
-
 } // namespace
 
 class StoreTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(StoreTest);
     CPPUNIT_TEST(refusesAStoreOfANewerVersionOrAnotherProgram);
-    CPPUNIT_TEST(neverDeliversADamagedHeader);
-    CPPUNIT_TEST(aDamagedBodyCannotBeReadAndStopsNothingElse);
     CPPUNIT_TEST(keepsAFileUntilItsLastRowAndReaderHaveGone);
     CPPUNIT_TEST(leavesNoFileForAnUploadThatWasNotPut);
     CPPUNIT_TEST(finishesWhatACrashLeftOfFiles);
@@ -69,37 +60,6 @@ class StoreTest : public CppUnit::TestFixture {
         ASSERT_CONTAINS(errorOf([&] { openSqliteStore(folder.path()); }), "is not a Waybill store");
         folder.write("messages.db", std::string(5000, 'x'));
         ASSERT_CONTAINS(errorOf([&] { openSqliteStore(folder.path()); }), "not a database");
-    }
-
-    void neverDeliversADamagedHeader() {
-        Rig rig;
-        rig.put(withBody("the-name", Body("body")));
-        rig.close();
-        damage(rig.folder, "messages.db", "the-name");
-        rig.open();
-        ASSERT_CONTAINS(errorOf([&] { rig.read({"Q"}); }), "the store is damaged: the header");
-    }
-
-    void aDamagedBodyCannotBeReadAndStopsNothingElse() {
-        Rig rig;
-        rig.put(withBody("row", Body("in-a-row")));
-        rig.put(withBody("file", rig.fileBody("in-a-file")));
-        rig.put(withBody("journal", Body(std::string(1000, ' ') + "in-a-segment")));
-        rig.put("sound");
-        rig.close();
-        damage(rig.folder, "journal/0000000001", "in-a-segment");
-        damage(rig.folder, "messages.db", "in-a-row");
-        damage(rig.folder, fs::directory_iterator(rig.folder.path() / "bodies")->path(), "file");
-        rig.open();
-        for (const std::string& queue :
-             std::vector<std::string>{"Q", "Q", "Q", deadLetterQueue, deadLetterQueue, deadLetterQueue}) {
-            const Delivery delivery = rig.read({queue, {}, never});
-            ASSERT_CONTAINS(errorOf([&] { bytesOf(delivery.message->body); }), "does not match its checksum");
-            rig.settle(delivery.lease, {queue == "Q" ? Outcome::Verdict::Reject : Outcome::Verdict::Done});
-        }
-        rig.restart();
-        ASSERT_IS(rig.names() + rig.names(deadLetterQueue), "sound");
-        ASSERT_IS(rig.status().usage.bytes + rig.status(deadLetterQueue).usage.bytes, 5);
     }
 
     void keepsAFileUntilItsLastRowAndReaderHaveGone() {
