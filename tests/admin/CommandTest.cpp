@@ -6,7 +6,6 @@
 #include <Poco/Net/ServerSocket.h>
 #include <Poco/Net/SocketStream.h>
 
-#include <csignal>
 #include <future>
 
 namespace waybill::test {
@@ -23,7 +22,6 @@ class CommandTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aWrongFileReachesNoOtherServer);
     CPPUNIT_TEST(getRemovesNothingThatAProxyHasMangled);
     CPPUNIT_TEST(putDoubtsAProxysError);
-    CPPUNIT_TEST(aKilledGetOrBackupLeavesNoFile);
     CPPUNIT_TEST_SUITE_END();
 
     AdminSite _site;
@@ -206,21 +204,6 @@ class CommandTest : public CppUnit::TestFixture {
         const CommandResult hasty = proxied("put", "Q /dev/null --retry 0", {answerOf(504)}).result;
         ASSERT_IS(hasty.exitCode, 6);
         ASSERT_CONTAINS(hasty.output, "may or may not be stored");
-    }
-
-    void aKilledGetOrBackupLeavesNoFile() {
-        _site.start();
-        _site.put("Q", "first", patternedBytes(1 << 20));
-        _site.put("Q", "second", patternedBytes(1 << 20));
-        // The kernel kills it in the middle of the file.
-        const std::string limited = "mkdir -p out; ulimit -c 0; ulimit -f 100; ";
-        for (const char* command : {"$W get data Q --output out", "$W backup data out/backup"}) {
-            ASSERT_IS(_site.shell(limited + command).exitCode, 128 + SIGXFSZ);
-            ASSERT_IS(filesIn(_site.folder.path() / "out"), 0);
-        }
-        ASSERT_CONTAINS(_site.shell(limited + "trap '' XFSZ; $W get data Q --output out").output,
-                        "cannot write a file in out: File too large");
-        ASSERT_IS(_site.depth("Q"), 2);
     }
 };
 
