@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t fewQueues = 500;
 constexpr Millis snapshotLifetime = 2 * second;
 /// How often thousands of empty queues are looked at while nothing happens.
-constexpr Millis restTime = minute;
+constexpr Millis restTime = 10 * minute;
 constexpr Millis driftLifetime = 30 * second;
 
 /// Cheap to get, and another text whenever a server with no messages may have another problem.
