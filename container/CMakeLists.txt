@@ -26,6 +26,7 @@ add_library(waybill-container SHARED
     ServiceFactory.cpp
     SourceFiles.cpp
     Text.cpp
+    Type.cpp
     TypeRegistry.cpp
     Variables.cpp
     Xml.cpp

@@ -89,27 +89,6 @@ Attempt tryMember(const Member& member, const std::vector<Argument>& arguments, 
     return attempt;
 }
 
-Attempt choose(const std::vector<const Member*>& overloads, const std::vector<Argument>& arguments,
-               const Location& where, const TypeRegistry& types) {
-    Attempt best{nullptr};
-    std::string objections;
-    const Location* blamed = &where;
-    int blamedCount = 0;
-    for (const Member* member : overloads) {
-        Attempt attempt = tryMember(*member, arguments, types);
-        if (!attempt.objection.empty()) {
-            objections += (objections.empty() ? "" : "; ") + signatureOf(*member) + ' ' + attempt.objection;
-            if (attempt.objectionAt != nullptr)
-                blamed = ++blamedCount == 1 ? attempt.objectionAt : &where;
-        } else if (best.member == nullptr || attempt.cost < best.cost) {
-            best = std::move(attempt);
-        }
-    }
-    if (best.member == nullptr)
-        throw ConfigError(*blamed, (overloads.size() > 1 ? "no form fits: " : "") + objections);
-    return best;
-}
-
 bool answersTo(const Member& member, std::string_view name) {
     if (member.kind != Member::Kind::Setter || name.empty())
         return member.name == name;
@@ -152,7 +131,22 @@ bool takesSoMany(const std::vector<const Member*>& overloads, std::size_t argume
 
 Match bestMatch(const std::vector<const Member*>& overloads, const std::vector<Argument>& arguments,
                 const Location& where, const TypeRegistry& types) {
-    Attempt best = choose(overloads, arguments, where, types);
+    Attempt best{nullptr};
+    std::string objections;
+    const Location* blamed = &where;
+    int blamedCount = 0;
+    for (const Member* member : overloads) {
+        Attempt attempt = tryMember(*member, arguments, types);
+        if (!attempt.objection.empty()) {
+            objections += (objections.empty() ? "" : "; ") + signatureOf(*member) + ' ' + attempt.objection;
+            if (attempt.objectionAt != nullptr)
+                blamed = ++blamedCount == 1 ? attempt.objectionAt : &where;
+        } else if (best.member == nullptr || attempt.cost < best.cost) {
+            best = std::move(attempt);
+        }
+    }
+    if (best.member == nullptr)
+        throw ConfigError(*blamed, (overloads.size() > 1 ? "no form fits: " : "") + objections);
     return {best.member, std::move(best.values)};
 }
 

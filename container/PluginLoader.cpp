@@ -5,8 +5,6 @@
 #include "container/SourceFiles.h"
 #include "container/TypeRegistry.h"
 
-#include <Poco/SharedLibrary.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -43,31 +41,33 @@ void checkComplete(const std::string& file) {
         throw std::runtime_error("the file is cut short");
 }
 
-/// POCO binds lazily, which would turn a missing symbol into a crash at its first use.
-void bindForGood(const std::string& file) {
-    if (::dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE) == nullptr)
-        throw std::runtime_error(::dlerror());
-}
+/// The version of a library that the process runs: the first that it loaded from its path.
+struct Library {
+    void* handle;
+    std::string hash;
+};
 
-/// Returns the hash of the version that the process runs: the first that it loaded from this path.
-std::string loadOnce(const std::string& file) {
+Library loadOnce(const std::string& file) {
     static std::mutex mutex;
-    static std::map<std::string, std::string> hashes;
+    static std::map<std::string, Library> libraries;
     const std::lock_guard lock(mutex);
-    if (!hashes.contains(file)) {
-        checkComplete(file);
-        const std::string hash = fileHash(file);
-        bindForGood(file);
-        hashes[file] = hash;
-    }
-    return hashes[file];
+    if (const auto known = libraries.find(file); known != libraries.end())
+        return known->second;
+    checkComplete(file);
+    const std::string hash = fileHash(file);
+    // Poco::SharedLibrary binds lazily, which would turn a missing symbol into a crash at its first use.
+    void* const handle = ::dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (handle == nullptr)
+        throw std::runtime_error(::dlerror());
+    return libraries[file] = {handle, hash};
 }
 
 template <typename Function>
-Function* entryPoint(Poco::SharedLibrary& library, const std::string& name) {
-    if (!library.hasSymbol(name))
+Function* entryPoint(const Library& library, const std::string& name) {
+    void* const symbol = ::dlsym(library.handle, name.c_str());
+    if (symbol == nullptr)
         throw std::runtime_error("it has no " + name + "; a plugin defines that with WAYBILL_PLUGIN");
-    return reinterpret_cast<Function*>(library.getSymbol(name));
+    return reinterpret_cast<Function*>(symbol);
 }
 
 void checkAbi(const PluginAbi* abi) {
@@ -117,10 +117,9 @@ void PluginLoader::loadLibrary(const fs::path& file, const Location& where) {
         const std::string path = fs::canonical(file);
         if (std::find(_loaded.begin(), _loaded.end(), path) != _loaded.end())
             return;
-        const std::string hash = loadOnce(path);
+        const Library library = loadOnce(path);
         if (_files != nullptr)
-            _files->record(SourceFile::Kind::Library, file, hash);
-        Poco::SharedLibrary library(path, Poco::SharedLibrary::SHLIB_LOCAL);
+            _files->record(SourceFile::Kind::Library, file, library.hash);
         checkAbi(entryPoint<const PluginAbi*()>(library, "waybill_plugin_abi")());
         _types.addFrom(path, entryPoint<void(TypeRegistry&)>(library, "waybill_plugin_register"));
         _loaded.push_back(path);
