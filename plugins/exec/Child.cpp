@@ -65,11 +65,18 @@ Child::Child(const Command& command, int input, int output, int errors) {
     check(::posix_spawn(&_pid, command.program.c_str(), &settings.actions, &settings.attributes,
                         arguments.data(), pointersTo(command.environment).data()));
     _end.reset(static_cast<int>(::syscall(SYS_pidfd_open, _pid, 0)));
+    if (const int error = errno; !_end) {
+        kill();
+        check(error);
+    }
 }
 
 Child::~Child() {
-    if (_ended)
-        return;
+    if (!_ended)
+        kill();
+}
+
+void Child::kill() const {
     ::kill(-_pid, SIGKILL);
     TEMP_FAILURE_RETRY(::waitpid(_pid, nullptr, 0));
 }

@@ -26,7 +26,7 @@ public:
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
 
-    /// Becomes readable at the end. Negative where the kernel has no such thing.
+    /// Becomes readable at the end.
     int endDescriptor() const { return _end.get(); }
 
     bool hasEnded();
@@ -35,6 +35,8 @@ public:
     int status() const { return _status; }
 
 private:
+    void kill() const;
+
     pid_t _pid = 0;
     Descriptor _end;
     bool _ended = false;

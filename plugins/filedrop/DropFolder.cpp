@@ -1,7 +1,7 @@
 #include "plugins/filedrop/DropFolder.h"
 
+#include "container/SourceFiles.h"
 #include "plugins/common/BodyChunks.h"
-#include "plugins/common/Digest.h"
 #include "plugins/filedrop/FileName.h"
 #include "plugins/filedrop/Record.h"
 #include "plugins/sdk/Errors.h"
@@ -144,7 +144,7 @@ bool DropFolder::replaceUnlessNewer(const sdk::Message& message, bool returned, 
     const std::string part = message.id() + partExtension;
     const std::string path = folder.path() + '/' + name;
     const Record record(_work, Record::versions,
-                        digestOf(path.substr(_folder.path().size())).substr(0, Record::keySize));
+                        contentHash(path.substr(_folder.path().size())).substr(0, Record::keySize));
     record.claim(true);
 
     struct stat status {};

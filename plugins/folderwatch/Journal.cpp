@@ -1,6 +1,6 @@
 #include "plugins/folderwatch/Journal.h"
 
-#include "plugins/common/Digest.h"
+#include "container/SourceFiles.h"
 
 #include <Poco/UUIDGenerator.h>
 
@@ -15,14 +15,14 @@ constexpr const char* firstLine = "waybill-folderwatch 1";
 constexpr std::uint64_t maxLineSize = 256;
 
 std::string identityOf(const Sighting& file) {
-    return digestOf(file.name + '/' + std::to_string(file.state.inode) + '/' +
-                    std::to_string(file.state.size) + '/' + std::to_string(file.state.modified));
+    return contentHash(file.name + '/' + std::to_string(file.state.inode) + '/' +
+                       std::to_string(file.state.size) + '/' + std::to_string(file.state.modified));
 }
 
 } // namespace
 
 Journal::Journal(const std::filesystem::path& dataDirectory, const std::string& folder)
-    : _home(File(dataDirectory).subfolder("folderwatch")), _name(digestOf(folder)) {
+    : _home(File(dataDirectory).subfolder("folderwatch")), _name(contentHash(folder)) {
     const auto state = FileState::of(_home, _name, false);
     if (!state)
         return;
