@@ -137,7 +137,7 @@ private:
         else
             reason += " died of signal " + std::to_string(WTERMSIG(result.status));
         const std::string errors(trimmed(result.errors));
-        return errors.empty() ? reason : reason + ": " + maskSecrets(errors);
+        return errors.empty() ? reason : reason + ": " + errors;
     }
 
     Command _command;

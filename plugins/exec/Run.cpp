@@ -1,5 +1,6 @@
 #include "plugins/exec/Run.h"
 
+#include "container/Secrets.h"
 #include "plugins/common/BodyChunks.h"
 #include "plugins/sdk/Errors.h"
 
@@ -11,8 +12,13 @@
 namespace waybill::shipped {
 namespace {
 
-constexpr std::size_t keptErrorSize = 1024;
-constexpr int endCheckMilliseconds = 5;
+constexpr std::size_t shownErrorSize = 1024;
+/// More is kept than shown, so that the longest secret is masked whole.
+constexpr std::size_t keptErrorSize = shownErrorSize + (64 << 10);
+
+void keepLast(std::string& text, std::size_t size) {
+    text.erase(0, std::max(text.size(), size) - size);
+}
 
 /// Both ends stay open here, so that a write cannot raise SIGPIPE and the process's end alone ends the run.
 struct Pipe {
@@ -83,8 +89,7 @@ RunResult run(const Command& command, sdk::Message& message, Milliseconds timeou
                             {output.reading.get(), POLLIN, 0},
                             {errors.reading.get(), POLLIN, 0},
                             {child.endDescriptor(), POLLIN, 0}};
-        ::poll(awaited, std::size(awaited),
-               child.endDescriptor() < 0 ? endCheckMilliseconds : millisecondsUntil(deadline));
+        ::poll(awaited, std::size(awaited), millisecondsUntil(deadline));
         const bool ended = child.hasEnded();
 
         const std::string written = output.drain();
@@ -92,7 +97,7 @@ RunResult run(const Command& command, sdk::Message& message, Milliseconds timeou
         result.outputFits = result.outputFits && written.size() <= room;
         result.output.append(written, 0, room);
         result.errors += errors.drain();
-        result.errors.erase(0, std::max(result.errors.size(), keptErrorSize) - keptErrorSize);
+        keepLast(result.errors, keptErrorSize);
 
         result.timedOut = !ended && Clock::now() >= deadline;
         if (ended || result.timedOut)
@@ -100,6 +105,8 @@ RunResult run(const Command& command, sdk::Message& message, Milliseconds timeou
         input.feed();
     }
     result.status = child.status();
+    result.errors = maskSecrets(std::move(result.errors));
+    keepLast(result.errors, shownErrorSize);
     return result;
 }
 

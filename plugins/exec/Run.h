@@ -10,7 +10,7 @@ struct RunResult {
     int status = 0;     ///< As waitpid() gives it.
     std::string output; ///< The start of standard output.
     bool outputFits = true;
-    std::string errors; ///< The last 1024 bytes of standard error.
+    std::string errors; ///< The last 1024 bytes of standard error, with secrets masked.
 };
 
 /// Runs the command to its end or the timeout, with the body as its standard input. It may read and write

@@ -1,5 +1,6 @@
 #include "plugins/sdk/Logger.h"
 
+#include "container/Secrets.h"
 #include "container/Text.h"
 
 #include <Poco/Logger.h>
@@ -8,8 +9,11 @@ namespace waybill::sdk {
 namespace {
 
 void write(Poco::Logger& logger, Poco::Message::Priority priority, std::string_view line) {
-    if (logger.is(priority))
-        logger.log(Poco::Message(logger.name(), escapeForLog(line, Logger::maxLineSize), priority));
+    if (!logger.is(priority))
+        return;
+    // Masked before the cut, which would leave the start of a secret.
+    const std::string masked = maskSecrets(std::string(line));
+    logger.log(Poco::Message(logger.name(), escapeForLog(masked, Logger::maxLineSize), priority));
 }
 
 } // namespace

@@ -130,6 +130,10 @@ class ExecTest : public CppUnit::TestFixture {
                   xml::call("addVariable", {"DB_PASSWORD", "open-sesame"}));
         const std::string reason = _exec.deliver();
         CPPUNIT_ASSERT_MESSAGE(reason, reason.size() < 1100 && reason.ends_with("100000\n***"));
+
+        useScript("printf '%s%01020d' $DB_PASSWORD 0 >&2; exit 1",
+                  xml::call("addVariable", {"DB_PASSWORD", "open-sesame"}));
+        ASSERT_IS(_exec.deliver(), "retry: sh exited with 1: ***" + std::string(1020, '0'));
     }
 
     void aTimeoutKillsTheGroup() {

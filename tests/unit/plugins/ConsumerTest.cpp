@@ -1,3 +1,4 @@
+#include "container/Secrets.h"
 #include "tests/support/Expect.h"
 #include "tests/unit/plugins/Host.h"
 
@@ -12,6 +13,7 @@ class ConsumerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(readsAsTextOnlyAWholeBodyOfLimitedSize);
     CPPUNIT_TEST(echoLogsOneLineAndRepliesIfAsked);
     CPPUNIT_TEST(echoReadsOnlyTheStartOfALargeBody);
+    CPPUNIT_TEST(aLineThatIsCutShowsNoPartOfASecret);
     CPPUNIT_TEST_SUITE_END();
 
     Host _host;
@@ -104,6 +106,14 @@ class ConsumerTest : public CppUnit::TestFixture {
         letter.claimedSize = 64ULL << 30;
         ASSERT_IS(describe(_host.bind("waybill.Echo", "onMessage").instantiate()->deliver(letter)), "done");
         ASSERT_IS(log.text(), "Orders:In: 'big', 68719476736 bytes: " + std::string(256, 'x') + "...\n");
+    }
+
+    void aLineThatIsCutShowsNoPartOfASecret() {
+        rememberSecret("open-sesame");
+        const LogCapture log("test.Cut");
+        const std::string start(sdk::Logger::maxLineSize - 5, 'x');
+        sdk::Logger("test.Cut").error(start + "open-sesame and more");
+        ASSERT_IS(log.text(), start + "*** a...\n");
     }
 };
 
