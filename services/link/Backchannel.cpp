@@ -205,6 +205,12 @@ void Backchannel::lose(Turn& turn, const std::string& cause) {
     endAll(turn, cause);
 }
 
+void Backchannel::noteRefusal(const std::string& cause) {
+    Turn turn(_mutex);
+    if (!_closed && !causeOfAbsence().empty())
+        lose(turn, "its calls are refused: " + cause);
+}
+
 void Backchannel::prompt() {
     Turn turn(_mutex);
     flush(turn);

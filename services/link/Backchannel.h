@@ -19,6 +19,8 @@ public:
     /// Takes a fetch that has been admitted. True if the branch was not there before. Blocks for a moment.
     bool onFetch(const Fetch& fetch, std::uint64_t session, const std::string& address,
                  const Responder& responder);
+    /// Takes the cause of a call's refusal as that of the branch's absence, unless it is there.
+    void noteRefusal(const std::string& cause);
     /// Answers the fetch that waits, so that the branch calls again.
     void prompt();
     /// Cuts the fetch that waits, and fails every request from now on.

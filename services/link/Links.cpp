@@ -31,7 +31,9 @@ public:
     using Lines = std::map<std::string, std::shared_ptr<Line>>;
 
     Parts(Engine& used, const std::vector<Record>& records, Log logger)
-        : engine(used), log(std::move(logger)), reception(engine, log), pauses(engine, records, "paused "),
+        : engine(used), log(std::move(logger)),
+          reception(engine, log, std::bind_front(&Parts::noteUnreadable, this)),
+          pauses(engine, records, "paused "),
           tracer(engine, [this](const auto&... arguments) { askAbout(arguments...); }),
           _entries(engine, records, "peer ") {}
 
@@ -74,6 +76,7 @@ private:
                   const Answered& answered);
 
     void welcome(Request request, const Visitor& visitor, const Responder& responder, const Respond& respond);
+    void noteUnreadable(const std::string& id, const std::string& cause) const;
     void refuseTwins(const std::string& id, const Visitor& visitor, BranchLine* branch);
     void serveErrand(const std::string& link, Request request, const Respond& respond);
     /// What is received counts for the link, if one is named.
@@ -197,6 +200,11 @@ void Links::Parts::welcome(Request request, const Visitor& visitor, const Respon
         throw HttpError(403,
                         "this server has no addBranch for " + quote(id) + ", so it has nothing to collect");
     branch->onFetch(request.fetch, visitor.session, visitor.address, responder);
+}
+
+void Links::Parts::noteUnreadable(const std::string& id, const std::string& cause) const {
+    if (const auto branch = std::dynamic_pointer_cast<BranchLine>(line(id)))
+        branch->channel().noteRefusal(cause);
 }
 
 void Links::Parts::refuseTwins(const std::string& id, const Visitor& visitor, BranchLine* branch) {

@@ -106,7 +106,7 @@ std::string_view contentOf(std::string_view frame) {
     if (const auto version = Decoder(frame.substr(magic.size())).number(); version != protocolVersion)
         throw FormatError("the frame is in version " + std::to_string(version) +
                           " of the link protocol, and its reader knows only version " +
-                          std::to_string(protocolVersion));
+                          std::to_string(protocolVersion) + "; upgrade the older server");
     const auto content = frame.substr(0, frame.size() - sealBytes);
     if (frame.substr(content.size()) != sealOf(content))
         throw FormatError("the frame was cut or damaged on its way");

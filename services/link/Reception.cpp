@@ -1,5 +1,6 @@
 #include "services/link/Reception.h"
 
+#include "container/Text.h"
 #include "services/link/Carrier.h"
 #include "services/queue/Codec.h"
 
@@ -19,20 +20,6 @@ Budget::Share joined(Budget::Share one, Budget::Share other) {
     return {both, both->front().get()};
 }
 
-void answer(HttpRequest& post, std::size_t size, Budget::Share share, const Reception::Serve& serve,
-            const Responder& responder) try {
-    Request request = decodeRequest(std::string(std::move(post.body)), size);
-    // The others may wait long, and take no memory meanwhile.
-    if (request.type != Request::Type::Batch)
-        share.reset();
-    serve(std::move(request), post.head, responder,
-          [responder, share](const std::optional<Response>& response) { respondTo(responder, response); });
-} catch (const FormatError& error) {
-    responder.send(HttpResponse::text(400, error.what()));
-} catch (...) {
-    responder.send(HttpResponse::forCurrentException());
-}
-
 } // namespace
 
 void respondTo(const Responder& responder, const std::optional<Response>& response, WrittenCallback written) {
@@ -43,8 +30,9 @@ void respondTo(const Responder& responder, const std::optional<Response>& respon
         responder.abort();
 }
 
-Reception::Reception(Engine& engine, Log log)
-    : _engine(engine), _receiver(std::make_shared<Receiver>(engine, std::move(log))),
+Reception::Reception(Engine& engine, Log log, Unreadable unreadable)
+    : _engine(engine), _unreadable(std::move(unreadable)),
+      _receiver(std::make_shared<Receiver>(engine, std::move(log))),
       _budget(std::make_shared<Budget>(sharedBytes)) {}
 
 std::shared_ptr<Budget> Reception::allowanceOf(const std::string& peer) {
@@ -62,7 +50,7 @@ Admission Reception::planFrame(const HttpHead& head, Serve serve, const std::opt
         return HttpResponse::text(503, describe(status));
     const std::size_t size = frameSizeIn(head);
     if (size <= smallFrame)
-        return plan(size, {}, std::move(serve));
+        return plan(size, {}, std::move(serve), id);
     const std::size_t counted = std::min(size, peerBytes);
     const auto allowance = allowanceOf(id ? "id " + *id : head.peer().address.toString());
     // Each of its frames owns it.
@@ -70,7 +58,7 @@ Admission Reception::planFrame(const HttpHead& head, Serve serve, const std::opt
         return HttpResponse::text(503, "too many frames of this peer are waiting");
     if (auto own = allowance->tryTake(counted))
         if (auto share = _budget->tryTake(counted))
-            return plan(size, joined(std::move(own), std::move(share)), std::move(serve));
+            return plan(size, joined(std::move(own), std::move(share)), std::move(serve), id);
 
     const auto granted = std::make_shared<Budget::Share>();
     Postponement later;
@@ -82,22 +70,41 @@ Admission Reception::planFrame(const HttpHead& head, Serve serve, const std::opt
             });
         });
     };
-    later.judge = [this, size, granted, serve = std::move(serve)]() -> Admission {
-        return plan(size, std::move(*granted), serve);
+    later.judge = [this, size, granted, id, serve = std::move(serve)]() -> Admission {
+        return plan(size, std::move(*granted), serve, id);
     };
     return later;
 }
 
-RequestPlan Reception::plan(std::size_t size, Budget::Share share, Serve serve) {
+RequestPlan Reception::plan(std::size_t size, Budget::Share share, Serve serve,
+                            const std::optional<std::string>& id) {
     return {.maxBody = size,
             .gatherLimit = size,
-            .handle = [this, size, share = std::move(share),
+            .handle = [this, size, id, share = std::move(share),
                        serve = std::move(serve)](HttpRequest& whole, const Responder& responder) mutable {
-                _workers.post([size, share = std::move(share), serve, responder,
+                _workers.post([this, size, id, share = std::move(share), serve, responder,
                                post = std::make_shared<HttpRequest>(std::move(whole))]() mutable {
-                    answer(*post, size, std::move(share), serve, responder);
+                    answer(*post, size, std::move(share), serve, id, responder);
                 });
             }};
+}
+
+void Reception::answer(HttpRequest& post, std::size_t size, Budget::Share share, const Serve& serve,
+                       const std::optional<std::string>& id, const Responder& responder) try {
+    Request request = decodeRequest(std::string(std::move(post.body)), size);
+    // The others may wait long, and take no memory meanwhile.
+    if (request.type != Request::Type::Batch)
+        share.reset();
+    serve(std::move(request), post.head, responder,
+          [responder, share](const std::optional<Response>& response) { respondTo(responder, response); });
+} catch (const FormatError& error) {
+    _refusals.warn("a frame from " + (id ? quote(*id) + " at " : "") + post.head.peer().toString() +
+                   " is refused: " + error.what());
+    if (id && _unreadable)
+        _unreadable(*id, error.what());
+    responder.send(HttpResponse::text(400, error.what()));
+} catch (...) {
+    responder.send(HttpResponse::forCurrentException());
 }
 
 } // namespace waybill::link

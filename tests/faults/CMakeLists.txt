@@ -1,4 +1,4 @@
-waybill_add_layer(waybill-test-proxy SOURCES FaultProxy.cpp PUBLIC waybill-test-support)
+waybill_add_layer(waybill-test-proxy SOURCES FaultProxy.cpp PUBLIC waybill-test-support PRIVATE Poco::Foundation)
 
 add_library(clock-shift MODULE ClockShift.cpp)
 

@@ -2,6 +2,7 @@
 
 #include "tests/support/HttpClient.h"
 
+#include <Poco/String.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -12,6 +13,7 @@
 #include <atomic>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -124,8 +126,8 @@ public:
     std::uint64_t losesReplyTo = unset;
     std::uint64_t accepted = 0;
     std::uint64_t bytesUp = 0;
-    std::uint64_t bytesDown = 0;
     std::vector<std::string> heads;
+    std::map<Side, std::pair<std::string, std::string>> rewrites;
 
 private:
     void turn() {
@@ -181,12 +183,15 @@ private:
         else if (!reply.empty() && std::exchange(connection.requestBytes, 0) >= losesReplyTo)
             return goDown();
 
+        for (const auto& [side, change] : rewrites)
+            if (!change.first.empty())
+                Poco::replaceInPlace(side == Side::Server ? request : reply, change.first, change.second);
         add(connection.up, std::move(request), rate);
         add(connection.down, std::move(reply), 0);
         const auto sent = pass(connection, connection.up, connection.server, failAt - bytesUp);
         connection.requestBytes += sent;
         bytesUp += sent;
-        bytesDown += pass(connection, connection.down, connection.client, unset);
+        pass(connection, connection.down, connection.client, unset);
         if (bytesUp == failAt)
             goDown();
     }
@@ -306,6 +311,11 @@ void FaultProxy::loseReplyTo(std::uint64_t requestBytes) {
     _line->losesReplyTo = requestBytes;
 }
 
+void FaultProxy::rewrite(Side towards, std::string bytes, std::string others) {
+    const std::lock_guard lock(_line->mutex);
+    _line->rewrites[towards] = {std::move(bytes), std::move(others)};
+}
+
 bool FaultProxy::isDown() const {
     const std::lock_guard lock(_line->mutex);
     return _line->down;
@@ -319,11 +329,6 @@ std::uint64_t FaultProxy::connections() const {
 std::uint64_t FaultProxy::bytesToServer() const {
     const std::lock_guard lock(_line->mutex);
     return _line->bytesUp;
-}
-
-std::uint64_t FaultProxy::bytesToClient() const {
-    const std::lock_guard lock(_line->mutex);
-    return _line->bytesDown;
 }
 
 std::vector<std::string> FaultProxy::tunnelRequests() const {

@@ -18,6 +18,8 @@ public:
         HttpConnect,
     };
 
+    enum class Side { Server, Client };
+
     explicit FaultProxy(std::uint16_t target, Kind kind = Kind::Transparent);
     ~FaultProxy();
 
@@ -39,11 +41,12 @@ public:
     /// Once a request of at least that size has reached the server, the line goes down instead of
     /// passing the reply.
     void loseReplyTo(std::uint64_t requestBytes);
+    /// From now on these bytes reach that side as the others, unless a read cuts them in two. Empty for none.
+    void rewrite(Side towards, std::string bytes, std::string others);
 
     bool isDown() const;
     std::uint64_t connections() const;
     std::uint64_t bytesToServer() const;
-    std::uint64_t bytesToClient() const;
     /// The heads of the CONNECT requests so far.
     std::vector<std::string> tunnelRequests() const;
 
