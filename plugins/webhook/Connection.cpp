@@ -32,13 +32,20 @@ bool isAddress(const std::string& host) {
     return IPAddress::tryParse(host, address);
 }
 
+/// OpenSSL refuses the 1024 bits that older versions of POCO default to. Newer ones lack the setting.
+template <typename Params>
+void useLongDhKeys(Params& params) {
+    if constexpr (requires { params.dhUse2048Bits; })
+        params.dhUse2048Bits = true;
+}
+
 Context::Ptr makeContext(const std::string& host, const std::string& authorityFile) {
     Context::Params params;
     params.verificationMode = Context::VERIFY_STRICT;
     params.caLocation = authorityFile;
     params.loadDefaultCAs = authorityFile.empty();
     params.cipherList = "DEFAULT";
-    params.dhUse2048Bits = true;
+    useLongDhKeys(params);
     Context::Ptr context = new Context(Context::TLS_CLIENT_USE, params);
     context->requireMinimumProtocol(Context::PROTO_TLSV1_2);
 

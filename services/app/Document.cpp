@@ -2,6 +2,7 @@
 
 #include "container/Text.h"
 
+#include <Poco/JSON/Object.h>
 #include <Poco/JSON/Parser.h>
 #include <Poco/StringTokenizer.h>
 

@@ -8,6 +8,7 @@
 #include "services/queue/Clock.h"
 #include "services/store/File.h"
 
+#include <Poco/JSON/Object.h>
 #include <Poco/JSON/Parser.h>
 #include <Poco/Logger.h>
 #include <Poco/String.h>

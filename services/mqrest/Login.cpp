@@ -4,6 +4,7 @@
 #include "services/auth/HttpLogin.h"
 #include "services/message/Json.h"
 
+#include <Poco/JSON/Object.h>
 #include <Poco/JSON/Parser.h>
 
 namespace waybill::mqrest {

@@ -4,6 +4,7 @@
 #include "services/message/Json.h"
 #include "services/net/HttpError.h"
 
+#include <Poco/JSON/Object.h>
 #include <Poco/JSON/Parser.h>
 
 #include <charconv>

@@ -5,6 +5,7 @@
 #include "tests/support/Scratch.h"
 #include "tests/unit/log/SyslogMock.h"
 
+#include <Poco/JSON/Object.h>
 #include <Poco/JSON/Parser.h>
 #include <Poco/Logger.h>
 
