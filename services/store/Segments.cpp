@@ -1,6 +1,7 @@
 #include "services/store/Segments.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
@@ -9,9 +10,15 @@
 namespace waybill {
 namespace {
 
-constexpr std::size_t openSegments = 8;
 /// Bodies that are read in the order in which they lie are read so many bytes at a time.
 constexpr std::uint64_t bytesAhead = 64 * 1024;
+
+/// Opening a segment takes longer than reading a body from it. This stays within half of the descriptors that
+/// listeners leave free.
+std::size_t mostOpenSegments() {
+    static const auto most = std::clamp<std::size_t>(sysconf(_SC_OPEN_MAX) / 64, 8, 256);
+    return most;
+}
 
 } // namespace
 
@@ -82,7 +89,7 @@ const File& Segments::open(std::uint64_t segment) {
     for (const auto& [number, file] : _open)
         if (number == segment)
             return *file;
-    if (_open.size() == openSegments)
+    if (_open.size() == mostOpenSegments())
         _open.pop_front();
     for (;;) {
         try {
