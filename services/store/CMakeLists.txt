@@ -4,7 +4,7 @@ waybill_add_layer(waybill-store
         Compactor.cpp Database.cpp DiskSpace.cpp File.cpp HistoryTable.cpp Housekeeper.cpp Janitor.cpp
         Journal.cpp MessageTable.cpp NoWaiting.cpp PageChecksums.cpp Replacement.cpp RowFormat.cpp
         RunMerger.cpp Scanner.cpp Segments.cpp SelectorIndex.cpp SqliteStore.cpp
-        repair/CatalogueRemains.cpp repair/Findings.cpp repair/JournalRemains.cpp repair/Rebuilder.cpp
-        repair/Repair.cpp repair/Survey.cpp
+        repair/CatalogueRemains.cpp repair/Findings.cpp repair/JournalRemains.cpp repair/LooseRows.cpp
+        repair/Rebuilder.cpp repair/Repair.cpp repair/Survey.cpp
     PUBLIC waybill-queue
     PRIVATE Poco::Foundation SQLite::SQLite3 Threads::Threads)

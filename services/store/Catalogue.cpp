@@ -14,10 +14,18 @@ constexpr std::size_t bytesPerFlush = 2 * 1024 * 1024;
 constexpr std::size_t rowsPerLane = 8;
 constexpr int recordsPerSlice = 512;
 
+/// SQLite would make a missing file anew, and delete its log.
+std::filesystem::path databaseIn(const std::filesystem::path& directory) {
+    auto file = directory / "messages.db";
+    if (!exists(file) || file_size(file) == 0)
+        Journal::expectUnused({directory / "journal"});
+    return file;
+}
+
 } // namespace
 
 Catalogue::Catalogue(const std::filesystem::path& directory, const DiskSpace& space)
-    : database(directory / "messages.db"), segments(directory, database), files(directory, database, space) {}
+    : database(databaseIn(directory)), segments(directory, database), files(directory, database, space) {}
 
 Changes Catalogue::take(JournalEntry entry) {
     segments.note(entry);

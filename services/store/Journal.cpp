@@ -108,11 +108,17 @@ std::optional<std::uint64_t> SegmentReader::saltOf(const std::filesystem::path& 
     return SegmentReader(journal, segment).entryAt(0) ? std::optional(journal.salt) : std::nullopt;
 }
 
-void Journal::create(const JournalName& name) {
-    create_directory(name.folder);
+void Journal::expectUnused(const JournalName& name) {
+    if (!exists(name.folder))
+        return;
     for (const auto& segment : std::filesystem::directory_iterator(name.folder))
         if (segment.file_size() != 0 || segment.path() != name.pathOf(1))
             damaged(name.folder, "has entries, but messages.db beside it was missing or empty");
+}
+
+void Journal::create(const JournalName& name) {
+    expectUnused(name);
+    create_directory(name.folder);
     File(name.pathOf(1), O_WRONLY | O_CREAT).sync();
     File::syncDirectory(name.folder);
     File::syncDirectory(name.folder.parent_path());

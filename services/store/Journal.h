@@ -64,7 +64,9 @@ public:
     /// A segment ends with the entry that takes it past this.
     static constexpr std::uint64_t segmentBytes = 16 * 1024 * 1024;
 
-    /// Makes an empty first segment. Throws StoreDamaged if the folder has ever held entries.
+    /// For a store without a catalogue. Throws StoreDamaged if the folder has ever held entries.
+    static void expectUnused(const JournalName& name);
+    /// The same, and makes an empty first segment.
     static void create(const JournalName& name);
 
     /// Replays the entries from that place on, and drops a last one that was cut short.

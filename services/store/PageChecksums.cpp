@@ -68,18 +68,28 @@ int salvagePage(PageSalvage& salvage, std::int64_t offset, char* page) {
     return SQLITE_IOERR_DATA;
 }
 
-// Shorter reads are of the file's header, which is read again with its page, and of parts of long values,
-// which have checksums of their own.
-int read(sqlite3_file* file, void* buffer, int size, sqlite3_int64 offset) {
-    auto* page = static_cast<char*>(buffer);
-    const int code = plainMethods->xRead(file, buffer, size, offset);
-    if (size != pageBytes || (code == SQLITE_OK && isSound(offset, page)))
+int readPage(sqlite3_file* file, char* page, sqlite3_int64 offset) {
+    const int code = plainMethods->xRead(file, page, pageBytes, offset);
+    if (code == SQLITE_OK && isSound(offset, page))
         return code;
     if (code == SQLITE_IOERR_CORRUPTFS)
         std::memset(page, 0, pageBytes);
     else if (code != SQLITE_OK && code != SQLITE_IOERR_SHORT_READ)
         return code;
     return salvageOf(file) ? salvagePage(*salvageOf(file), offset, page) : SQLITE_IOERR_DATA;
+}
+
+int read(sqlite3_file* file, void* buffer, int size, sqlite3_int64 offset) {
+    if (size == pageBytes)
+        return readPage(file, static_cast<char*>(buffer), offset);
+    // The file's header, which is read again with its page, or a file with pages of another size.
+    if (offset == 0 || offset % pageBytes != 0 || size > pageBytes)
+        return plainMethods->xRead(file, buffer, size, offset);
+    // Since 3.45, SQLite reads only the part that it needs of a long value's page.
+    std::string page(pageBytes, '\0');
+    const int code = readPage(file, page.data(), offset);
+    page.copy(static_cast<char*>(buffer), size);
+    return code;
 }
 
 // SQLite leaves the reserved end of a page to its VFS, and its own checksum shim writes there in this way.
@@ -138,7 +148,7 @@ void readAllPages(sqlite3* connection) {
     std::string page(pageBytes, '\0');
     for (sqlite3_int64 offset = 0; offset < size; offset += pageBytes)
         if (offset != lockPage)
-            read(file, page.data(), pageBytes, offset);
+            readPage(file, page.data(), offset);
 }
 
 } // namespace waybill

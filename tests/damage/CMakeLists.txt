@@ -1,1 +1,3 @@
-waybill_add_suite(damage SOURCES RepairTest.cpp ServerDamageTest.cpp LIBRARIES waybill-test-rig waybill-test-traffic)
+waybill_add_suite(damage
+    SOURCES RepairTest.cpp ServerDamageTest.cpp
+    LIBRARIES waybill-test-network waybill-test-traffic)

@@ -4,7 +4,8 @@
 #include "services/store/SqliteStore.h"
 #include "tests/damage/Harm.h"
 #include "tests/support/Expect.h"
-#include "tests/unit/queue/Rig.h"
+#include "tests/system/Traffic.h"
+#include "tests/unit/link/Network.h"
 
 #include <iostream>
 #include <random>
@@ -21,7 +22,7 @@ std::string faultsOf(const Findings& findings) {
     std::string text;
     for (const std::string& fault : findings.faults)
         text += fault + '\n';
-    return text;
+    return text + (findings.damagedDeadLetters == 0 ? "" : "damaged dead letters\n");
 }
 
 bool isForeign(const std::string& refusal) {
@@ -160,6 +161,8 @@ class RepairTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(theJournalMakesUpForEachPageOfTheCatalogue);
     CPPUNIT_TEST(withoutTheJournalOnlyTheDamagedRowsAreLostAndCounted);
     CPPUNIT_TEST(aMessageThatMayHaveBeenRemovedComesBackOnlyAsADeadLetter);
+    CPPUNIT_TEST(soundPagesAreFoundWithoutThoseThatLeadToThem);
+    CPPUNIT_TEST(aRefusedSettingAsideIsTriedAgain);
     CPPUNIT_TEST(missingFilesAndNewerStoresWaitForTheOperator);
     CPPUNIT_TEST(aDamagedLogThatWasCheckpointedChangesNothing);
     CPPUNIT_TEST(noRandomHarmGivesAWrongBodyOrASilentLoss);
@@ -228,7 +231,7 @@ class RepairTest : public CppUnit::TestFixture {
         rig.open();
         ASSERT_IS(rig.depth(), 998);
         ASSERT_IS(rig.names(deadLetterQueue), "m700 store-repair.txt");
-        ASSERT_CONTAINS(bytesOf(rig.messages(deadLetterQueue).back()->body), "messages lost from Q: 1");
+        ASSERT_CONTAINS(bytesOf(rig.read({deadLetterQueue}).message->body), "messages lost from Q: 1");
         ASSERT_IS(rig.sweep().refused, 1);
         ASSERT_IS(rig.names(deadLetterQueue), "store-repair.txt");
     }
@@ -246,17 +249,80 @@ class RepairTest : public CppUnit::TestFixture {
         rig.settle(rig.read({"Q", {}, never}).lease);
         outliveSegment(rig);
         rig.close();
+        const Scratch sound;
+        copyInto(sound, rig.folder);
         const fs::path database = rig.folder.path() / "messages.db";
-        const auto leaf = readFile(database).find("the-type") / page * page;
-        overwrite(database, leaf, std::string(page, '\0'));
+        for (const bool isDepthLost : {false, true}) {
+            copyInto(rig.folder, sound);
+            overwrite(database, readFile(database).find("the-type") / page * page, std::string(page, '\0'));
+            if (isDepthLost)
+                remove(database);
+            repairStore(rig.folder.path());
+            rig.open();
+            ASSERT_IS(rig.names(), "");
+            ASSERT_IS(rig.depth("Keeper") + rig.depth(deadLetterQueue), 87);
+            CPPUNIT_ASSERT(rig.names(deadLetterQueue).starts_with("removed waiting "));
+            ASSERT_CONTAINS(rig.messages(deadLetterQueue).front()->deadLetter->reason,
+                            "may have been delivered before");
+            rig.close();
+        }
+    }
 
-        repairStore(rig.folder.path());
-        rig.open();
-        ASSERT_IS(rig.names(), "");
-        ASSERT_IS(rig.depth("Keeper"), 84);
-        ASSERT_IS(rig.names(deadLetterQueue), "removed waiting store-repair.txt");
-        ASSERT_CONTAINS(rig.messages(deadLetterQueue).front()->deadLetter->reason,
-                        "may have been delivered before");
+    void soundPagesAreFoundWithoutThoseThatLeadToThem() {
+        Rig rig;
+        rig.queue("R");
+        rig.configure();
+        const std::string longBody = "long" + std::string(30'000, '.');
+        rig.put(putOf("long", [&](Put& put) { put.body = Body(longBody); }));
+        for (int round = 0; round < 6; ++round) {
+            rig.putMany(600, "m", [](Put& put, std::size_t index) {
+                put.to.queue = index % 2 == 0 ? "Q" : "R";
+                put.envelope.contentType = "the-type";
+            });
+            rig.tidy();
+        }
+        rig.sweep({.action = Sweep::Action::Delete, .queue = "R", .selector = {.namePattern = "m1*"}});
+        outliveSegment(rig);
+        const auto depth = rig.depth() + rig.depth("R");
+        rig.close();
+        CPPUNIT_ASSERT(!exists(rig.folder.path() / "journal/0000000001"));
+        const Scratch sound;
+        copyInto(sound, rig.folder);
+        const fs::path file = rig.folder.path() / "messages.db";
+        const auto depthAfterRepair = [&] {
+            repairStore(rig.folder.path());
+            rig.open();
+            return rig.depth() + rig.depth("R");
+        };
+
+        const auto root = Database(file).number("SELECT rootpage FROM sqlite_schema WHERE name = 'messages'");
+        overwrite(file, (root - 1) * page, std::string(512, '\0'));
+        ASSERT_IS(depthAfterRepair(), depth);
+        CPPUNIT_ASSERT(bytesOf(rig.messages().front()->body) == longBody);
+        rig.close();
+
+        copyInto(rig.folder, sound);
+        const std::string bytes = readFile(file);
+        const std::size_t end = bytes.rfind("the-type") / page * page - 3 * page;
+        resize_file(file, end);
+        CPPUNIT_ASSERT_GREATEREQUAL(depth - occurrences(bytes.substr(end), "the-type") - 1,
+                                    depthAfterRepair());
+    }
+
+    void aRefusedSettingAsideIsTriedAgain() {
+        Node a("A");
+        Node b("B");
+        b.up = false;
+        a.route(b);
+        a.put(putOf("bad", [](Put& put) { put.body = Body("<bad>" + std::string(1000, '.')); }));
+        a.put("good");
+        a.reboot([&] { spoil(a.folder.path() / "journal/0000000001", "<bad>"); });
+        b.up = a.store.fullForPuts = true;
+        settle({&a, &b});
+        ASSERT_IS(b.names(), "");
+        a.store.fullForPuts = false;
+        settle({&a, &b}, 2);
+        ASSERT_IS(b.names() + ' ' + a.names(deadLetterQueue), "good bad");
     }
 
     void missingFilesAndNewerStoresWaitForTheOperator() {
@@ -265,13 +331,12 @@ class RepairTest : public CppUnit::TestFixture {
             return errorOf([&] { openOrRepairStore(rig.folder.path(), [](const std::string&) {}); });
         };
         for (const char* name : {"messages.db", "journal"}) {
-            copyInto(rig.folder, rig.stopped);
+            copyInto(rig.folder, rig.killed);
             remove_all(rig.file(name));
             ASSERT_CONTAINS(refusal(), "put it back");
             ASSERT_CONTAINS(refusal(), "put it back");
-            remove_all(rig.file(name));
-            remove(rig.file("messages.db-wal"));
-            fs::copy(rig.stopped.path() / name, rig.file(name));
+            CPPUNIT_ASSERT(!exists(rig.file(name)));
+            fs::copy(rig.killed.path() / name, rig.file(name));
             ASSERT_IS(rig.recover(), "");
             ASSERT_IS(rig.count().sound, rig.bodies.size());
             rig.close();

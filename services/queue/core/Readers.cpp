@@ -264,6 +264,9 @@ bool Readers::tryServe(Reader& reader, Lane& lane, const MessagePtr& message) {
         _core.timers.withhold(lane, message);
         return false;
     }
+    // Such a dead letter must not hold up the others.
+    if (!byStamp && !reader.read.selector.id && isDamaged(message->body))
+        return false;
 
     Delivery delivery{Status::Ok, message};
     if (!_core.store.isHeld()) {

@@ -67,8 +67,14 @@ void Timers::sweep() {
 }
 
 void Timers::withhold(Lane& lane, const MessagePtr& message) {
-    if (_pausedUntil > _core.time.now())
+    if (_pausedUntil > _core.time.now()) {
+        if (_waiting.insert(&lane.queue).second)
+            _core.alarms.set(_pausedUntil, [this, &queue = lane.queue] {
+                _waiting.erase(&queue);
+                _core.wakeTakers(queue);
+            });
         return;
+    }
     auto changes = std::make_unique<Changes>(*this);
     changes->holds.push_back(&_core.leases.seize(lane, message));
     _core.submit(std::move(changes));

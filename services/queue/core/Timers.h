@@ -35,6 +35,8 @@ private:
     /// The earliest timer noted since the last sweep began.
     Millis _earliestNoted = never;
     Millis _pausedUntil = 0;
+    /// Queues that have a message to withhold once the pause is over.
+    std::set<Queue*> _waiting;
 };
 
 } // namespace waybill

@@ -31,10 +31,6 @@ bool succeeds(const std::function<void()>& action) try {
     return false;
 }
 
-StoredRow rowFrom(const Query& row) {
-    return {row.blob(4), {row.count(1), row.count(2)}, row.count(3), row.blob(5)};
-}
-
 } // namespace
 
 CatalogueRemains::CatalogueRemains(const std::filesystem::path& file)
@@ -94,7 +90,10 @@ bool CatalogueRemains::history(const std::function<void(std::string_view)>& visi
 
 CatalogueRemains::Holes CatalogueRemains::messages(const RowVisitor& visit) {
     return walk("SELECT * FROM messages WHERE key >= ?", "SELECT key FROM messages WHERE key >= ?",
-                [&](const Query& row) { return visit(row.number(0), rowFrom(row)); });
+                [&](const Query& row) {
+                    return visit(row.number(0),
+                                 {row.blob(4), {row.count(1), row.count(2)}, row.count(3), row.blob(5)});
+                });
 }
 
 std::string CatalogueRemains::fault() {
@@ -105,22 +104,6 @@ std::string CatalogueRemains::fault() {
     if (const auto count = _salvage.damaged.size(); count != 0)
         return "damaged pages in messages.db: " + std::to_string(count);
     return fits ? "" : "the pages of messages.db do not fit together";
-}
-
-void CatalogueRemains::guessMessages(const Holes& holes, const RowVisitor& visit) {
-    _salvage.takesDamaged = true;
-    for (const auto& [first, last] : holes) {
-        for (const char* sql : {"SELECT * FROM messages WHERE key BETWEEN ? AND ? ORDER BY key",
-                                "SELECT * FROM messages WHERE key BETWEEN ? AND ? ORDER BY key DESC"}) {
-            try {
-                for (auto rows = _database.query(sql, first, last); rows.next();)
-                    if (const Key key = rows.number(0); key >= first && key <= last)
-                        visit(key, rowFrom(rows));
-            } catch (const StoreError&) {
-                // Such a page can make SQLite fail in any way.
-            }
-        }
-    }
 }
 
 CatalogueRemains::Holes CatalogueRemains::walk(const char* rowsSql, const char* keySql,
@@ -145,7 +128,7 @@ CatalogueRemains::Holes CatalogueRemains::walk(const char* rowsSql, const char* 
     return holes;
 }
 
-// The keys that lead to one page are one range.
+// The keys that lead to one page are one range. All pages past the end of the file count as one.
 Key CatalogueRemains::endOfHole(const char* keySql, Key first) {
     std::optional<Key> found;
     const auto refusedFor = [&](Key key) -> std::optional<std::int64_t> {

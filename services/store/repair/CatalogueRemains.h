@@ -31,8 +31,6 @@ public:
     Holes messages(const RowVisitor& visit);
     /// What is wrong with the file; empty if nothing is.
     std::string fault();
-    /// Takes damaged pages as they are, so a row may be wrong, or come twice. Call it last.
-    void guessMessages(const Holes& holes, const RowVisitor& visit);
 
 private:
     /// Both statements select from a key onwards, the second only the next key.

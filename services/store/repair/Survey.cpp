@@ -5,6 +5,7 @@
 #include "services/store/RowFormat.h"
 #include "services/store/repair/CatalogueRemains.h"
 #include "services/store/repair/JournalRemains.h"
+#include "services/store/repair/LooseRows.h"
 #include "services/store/repair/Rebuilder.h"
 
 #include <algorithm>
@@ -136,9 +137,11 @@ private:
         if (!_catalogue ||
             !_catalogue->lanes([&](const LaneState& lane) { _lanes.emplace(lane.id, lane); })) {
             std::map<LaneId, LaneState> older;
-            readOlderCommits([&](const Changes& changes, bool) {
-                for (const LaneState& lane : changes.lanes)
+            readOlderCommits([&](const Changes& changes, bool isBeforeGap) {
+                for (const LaneState& lane : changes.lanes) {
                     older[lane.id] = lane;
+                    _isOutdated[lane.id] = isBeforeGap && !_lanes.contains(lane.id);
+                }
             });
             _lanes.merge(older);
             if (!journalIsWhole())
@@ -185,9 +188,8 @@ private:
         if (_catalogue) {
             holes = _catalogue->messages(
                 [&](Key key, StoredRow row) { return !outlastsTail(key, row) || keep(key, row); });
-            note(_catalogue->fault());
-            if (!holes.empty())
-                note("messages.db has rows that cannot be read");
+            const std::string fault = _catalogue->fault();
+            note(fault.empty() && !holes.empty() ? "messages.db has rows that cannot be read" : fault);
         }
         for (const auto& [key, row] : _tailRows)
             if (row.type == Type::Add)
@@ -205,19 +207,21 @@ private:
     }
 
     void fill(const CatalogueRemains::Holes& holes) {
+        const auto isInHole = [&](Key key) {
+            const auto after = holes.upper_bound(key);
+            return after != holes.begin() && key <= std::prev(after)->second;
+        };
         FoundRows found;
-        if (_catalogue) {
-            _catalogue->guessMessages(holes, [&](Key key, const StoredRow& row) {
-                Message header;
-                return readHeaderOf(key, row, header) && found.emplace(key, FoundRow::of(row)).second;
+        if (const fs::path file = _directory / "messages.db"; exists(file)) {
+            visitLooseRows(file, [&](Key key, const StoredRow& row) {
+                if (Message header; isInHole(key) && readHeaderOf(key, row, header))
+                    found.emplace(key, FoundRow::of(row));
             });
         }
         readOlderCommits([&](const Changes& changes, bool isBeforeGap) {
-            for (const RowChange& change : changes.rows) {
-                const Key key = MessageTable::keyOf(change.lane, change.sequence);
-                if (auto hole = holes.upper_bound(key); hole != holes.begin() && key <= (--hole)->second)
+            for (const RowChange& change : changes.rows)
+                if (const Key key = MessageTable::keyOf(change.lane, change.sequence); isInHole(key))
                     apply(change, found, isBeforeGap && !found.contains(key));
-            }
         });
 
         std::map<LaneId, Usage> recovered;
@@ -238,11 +242,12 @@ private:
 
     /// A message that was removed must not come back unnoticed, and the lane's depth tells whether one would.
     void keepRecovered(LaneId lane, Usage usage, const FoundRows& found) {
-        const Usage expected = _lanes.contains(lane) ? _lanes.at(lane).usage : Usage{};
+        const bool isKnown = _lanes.contains(lane) && !_isOutdated[lane];
+        const Usage expected = isKnown ? _lanes.at(lane).usage : Usage{};
         const auto isExpected = [&](const Usage& some) {
-            return some.messages == expected.messages && some.bytes == expected.bytes;
+            return isKnown && some.messages == expected.messages && some.bytes == expected.bytes;
         };
-        if (_lanes.contains(lane) && isExpected(_tally->foundIn(lane)))
+        if (isExpected(_tally->foundIn(lane)))
             return;
         usage += _tally->foundIn(lane);
         const auto end = found.upper_bound(MessageTable::keyOf(lane, endOfLane));
@@ -304,6 +309,8 @@ private:
     std::optional<Tally> _tally;
     Findings _findings;
     std::map<LaneId, LaneState> _lanes;
+    /// Whether a later state of the lane may have been in a segment that is gone.
+    std::map<LaneId, bool> _isOutdated;
 
     /// The tail is the commits that the catalogue has yet to take in.
     Place _tailStart;
