@@ -43,7 +43,7 @@ HttpHeaders loginOf(const std::string& user) {
 class OverloadTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(OverloadTest);
     CPPUNIT_TEST(sendersThatStopHalfway);
-    if (CappedSite::isCapped)
+    if (!isSanitized)
         CPPUNIT_TEST(aCrowdThatStopsHalfway);
     CPPUNIT_TEST(clientsThatNeverRead);
     CPPUNIT_TEST(subscriptionsThatNeverAcknowledge);
