@@ -1,1 +1,3 @@
-waybill_add_suite(store SOURCES JournalTest.cpp StoreTest.cpp LIBRARIES waybill-test-rig)
+waybill_add_suite(store
+    SOURCES CatalogueTest.cpp JournalTest.cpp StoreTest.cpp
+    LIBRARIES waybill-test-rig SQLite::SQLite3)
