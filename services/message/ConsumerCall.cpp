@@ -19,7 +19,8 @@ protected:
         const auto size = _stream.read(_buffer);
         setg(_buffer.data(), _buffer.data(), _buffer.data() + size);
         return size == 0 ? traits_type::eof() : traits_type::to_int_type(_buffer.front());
-    } catch (const StoreAway& error) {
+    } catch (const StoreError& error) {
+        // No fault of the consumer's. The engine sets a damaged message aside before it offers it again.
         throw sdk::Unavailable(error.what());
     }
 
