@@ -7,10 +7,11 @@ target_compile_options(waybill-test-cluster PRIVATE -O0)
 
 # The engine's suites and the store's contract once more, on the other store.
 waybill_add_suite(postgres-queue
-    SOURCES $<TARGET_OBJECTS:queue-test> StoreUnderTest.cpp TermTest.cpp
+    SOURCES $<TARGET_OBJECTS:queue-test> FormatTest.cpp StoreUnderTest.cpp TermTest.cpp
     LIBRARIES waybill-postgres waybill-test-cluster waybill-test-rig)
+set_source_files_properties(FormatTest.cpp PROPERTIES COMPILE_DEFINITIONS FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/formats")
 waybill_add_suite(postgres-hub
-    SOURCES FailOverTest.cpp Hub.cpp MigrateTest.cpp StandbyTest.cpp
+    SOURCES DamageTest.cpp FailOverTest.cpp Hub.cpp MigrateTest.cpp StandbyTest.cpp
     LIBRARIES waybill-test-cluster waybill-test-traffic)
 
 if(NOT POSTGRES_PROGRAMS)

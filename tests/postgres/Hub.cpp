@@ -1,5 +1,7 @@
 #include "tests/postgres/Hub.h"
 
+#include "tests/support/Expect.h"
+
 namespace waybill::test {
 namespace {
 
@@ -57,6 +59,12 @@ Finance::Finance(const std::vector<HubNode*>& nodes) : TestSite("finance") {
         node->messageService +=
             xml::call("addLink", {xml::object("Link", link)}) + xml::call("addRoute", {"Far", "finance"});
     }
+}
+
+std::string logOfFailedRun(HubNode& node) {
+    errorOf([&] { node.start(); });
+    ASSERT_IS(node.process().wait(), 1);
+    return node.log();
 }
 
 CommandResult administer(const HubNode& node, std::vector<std::string> arguments) {

@@ -32,6 +32,9 @@ public:
     explicit Finance(const std::vector<HubNode*>& nodes);
 };
 
+/// Starts it, expects it to end by itself with the exit code 1, and returns its log.
+std::string logOfFailedRun(HubNode& node);
+
 /// Runs the program as the hub's administrator.
 CommandResult administer(const HubNode& node, std::vector<std::string> arguments);
 

@@ -7,6 +7,7 @@ namespace waybill::test {
 class MigrateTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(MigrateTest);
     CPPUNIT_TEST(aStoreMovesThereAndBackWithAllThatItKnows);
+    CPPUNIT_TEST(aLongHistoryKeepsItsOrder);
     CPPUNIT_TEST(aRunningServerOrAStoreInUseIsRefused);
     CPPUNIT_TEST(aBadCopyIsFoundAndACutMigrationIsFinished);
     CPPUNIT_TEST_SUITE_END();
@@ -75,10 +76,7 @@ class MigrateTest : public CppUnit::TestFixture {
         hub.setStore(cluster.store());
         ASSERT_CONTAINS(migrate(hub, "sqlite"), "the store that was there is in");
         HubNode forgotten(cluster.store());
-        forgotten.start();
-        ASSERT_EVENTUALLY(forgotten.log().find("has been migrated to SQLite") != std::string::npos);
-        ASSERT_IS(forgotten.request("GET", "/Q?first").status, 503);
-        forgotten.stop();
+        ASSERT_CONTAINS(logOfFailedRun(forgotten), "has been migrated to SQLite");
         hub.setStore({});
         checkAll();
 
@@ -87,6 +85,22 @@ class MigrateTest : public CppUnit::TestFixture {
         checkAll();
         ASSERT_IS(occurrences(hub.log() + shop.log(), "gap in"), 0);
         CPPUNIT_ASSERT((drainNumbers(shop, "Back") == std::vector<std::size_t>{0, 1, 2, 3}));
+    }
+
+    void aLongHistoryKeepsItsOrder() {
+        const Cluster cluster;
+        HubNode node(cluster.store());
+        startActive(node);
+        node.stop();
+        cluster.sql("INSERT INTO waybill_hub.history SELECT n * 32000, convert_to(repeat(md5(n::text), "
+                    "1000), 'UTF8') "
+                    "FROM generate_series(1, 100) n");
+        const std::string digest =
+            "SELECT md5(string_agg(piece, '' ORDER BY place)) FROM waybill_hub.history";
+        const std::string before = cluster.sql(digest);
+        for (const char* to : {"sqlite", "postgresql"})
+            ASSERT_CONTAINS(migrate(node, to), "verified the copy");
+        ASSERT_IS(cluster.sql(digest), before);
     }
 
     void aRunningServerOrAStoreInUseIsRefused() {
@@ -135,9 +149,7 @@ class MigrateTest : public CppUnit::TestFixture {
         addTrigger("INSERT ON messages", "NEW.body = 'bodx'; RETURN NEW;");
         ASSERT_CONTAINS(migrate(node, "postgresql"),
                         "the copy differs from the store in its queues and messages");
-        other.start();
-        ASSERT_EVENTUALLY(other.log().find("has not finished") != std::string::npos);
-        other.stop();
+        ASSERT_CONTAINS(logOfFailedRun(other), "has not finished");
 
         // The last step fails, when the source is retired already.
         addTrigger("DELETE ON records", "RAISE 'cut';");

@@ -10,7 +10,6 @@ class StandbyTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(StandbyTest);
     CPPUNIT_TEST(aStandbySaysSoOnEveryInterface);
     CPPUNIT_TEST(aStandbyDoesNotTakeItsQueuesForEmpty);
-    CPPUNIT_TEST(aDamagedHeaderStopsTheServer);
     CPPUNIT_TEST(theCommandLineFindsTheActiveServer);
     CPPUNIT_TEST(withoutItsDatabaseAServerRefusesAndHeals);
     CPPUNIT_TEST(aServerStopsWhileItsDatabaseHangs);
@@ -119,18 +118,6 @@ class StandbyTest : public CppUnit::TestFixture {
         ASSERT_IS(standby.manage("DELETE", "definitions/queues/Spare?force=true").status, 200);
         ASSERT_IS(occurrences(readFile(standby.file()), "Spare"), 0);
         ASSERT_IS(active.depth("Q"), 1);
-    }
-
-    void aDamagedHeaderStopsTheServer() {
-        const Cluster cluster;
-        HubNode node(cluster.store());
-        node.start();
-        ASSERT_EVENTUALLY(node.request("POST", "/Q/a", "body").status == 201);
-        cluster.sql("UPDATE waybill_hub.messages SET header = 'x' || header");
-        // The next term reads it.
-        cluster.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'waybill'");
-        ASSERT_IS(node.process().wait(), 1);
-        ASSERT_CONTAINS(node.log(), "the store failed: the store is damaged: the header of message");
     }
 
     void theCommandLineFindsTheActiveServer() {

@@ -1,3 +1,4 @@
+#include "services/queue/Limits.h"
 #include "tests/postgres/StoreUnderTest.h"
 #include "tests/support/Expect.h"
 #include "tests/unit/queue/Rig.h"
@@ -13,6 +14,8 @@ struct Node {
         Topology topology{.server = "hub"};
         topology.queues["Q"];
         topology.queues["Consumed"].consumed = true;
+        for (const char* link : {"Idle", "Busy"})
+            topology.queues[link].transmits = true;
         engine.configure(std::make_shared<Topology>(topology));
     }
 
@@ -96,7 +99,7 @@ class TermTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(anUploadDoesNotGoOnAfterTheDatabaseHasRestarted);
     CPPUNIT_TEST(aLowerTermIsRefusedUntilARestart);
     CPPUNIT_TEST(aTermThatNeverBeganMayBeLost);
-    CPPUNIT_TEST(aNewerSchemaIsLeftAlone);
+    CPPUNIT_TEST(lanesAreReusedAcrossFailOvers);
     CPPUNIT_TEST_SUITE_END();
 
     PostgresSettings _settings;
@@ -347,13 +350,37 @@ private:
         standby.begin();
     }
 
-    void aNewerSchemaIsLeftAlone() {
-        Node(_settings).begin();
-        sql("UPDATE lease SET version = 2");
-        const auto store = makePostgresStore(_settings);
-        CPPUNIT_ASSERT(!store->beginTerm({}));
-        ASSERT_CONTAINS(store->status().error, "has version 2");
-        ASSERT_IS(sql("SELECT term FROM lease"), "1");
+    void lanesAreReusedAcrossFailOvers() {
+        Node first(_settings);
+        Node other(_settings);
+        first.begin();
+        // These leave their lanes behind, empty.
+        for (std::size_t number = 0; number < limits::addresses; ++number)
+            first.engine.put({{"Idle", std::to_string(number)}, {.kind = Kind::Asynchronous}}, {});
+        ASSERT_IS(first.work(), "");
+        first.end();
+
+        std::vector<std::string> sent;
+        for (Node* node : {&other, &first, &other}) {
+            node->begin();
+            for (int count = 0; count < 3; ++count) {
+                const std::string& name = sent.emplace_back("new" + std::to_string(sent.size()));
+                ASSERT_IS(node->put({{"Busy", name}, {.name = name}}), Status::Ok);
+            }
+            std::vector<std::string> waiting;
+            node->engine.trace({}, 100, [&](const Trace& trace) {
+                for (const Passage& passage : trace.passages)
+                    if (passage.queue.text() == passage.name + "@Busy via Busy")
+                        waiting.push_back(passage.name);
+            });
+            node->work();
+            std::sort(waiting.begin(), waiting.end());
+            CPPUNIT_ASSERT(waiting == sent);
+            ASSERT_IS(node->engine.status("Busy")->usage.messages, sent.size());
+            ASSERT_IS(sql("SELECT count(*) FROM lanes"), std::to_string(limits::addresses));
+            node->end();
+        }
+        ASSERT_IS(first.engine.status("Idle")->counters.added, limits::addresses);
     }
 };
 

@@ -11,6 +11,11 @@ constexpr std::size_t maxLazyBytes = 4 * 1024 * 1024;
 constexpr std::size_t maxConnections = 8;
 constexpr std::int64_t chunksPerSweep = 8;
 
+/// It covers the chunk's place, too.
+std::uint64_t checksumOfChunk(std::uint64_t body, std::uint64_t start, std::string_view bytes) {
+    return checksumOf(bytes) ^ (body + start);
+}
+
 } // namespace
 
 /// A connection for one request.
@@ -54,7 +59,7 @@ public:
         while (!buffer.empty()) {
             const auto count = from(offset).copy(buffer.data(), buffer.size());
             if (count == 0)
-                throw StoreError("the store is damaged: a chunk of a large body is missing");
+                throw StoreDamaged("a chunk of the body is missing");
             offset += count;
             buffer = buffer.subspan(count);
         }
@@ -63,13 +68,22 @@ public:
     /// The rest of the chunk that holds the offset; empty if none does.
     std::string_view from(std::uint64_t offset) {
         if (inChunk(offset).empty())
-            _chunk = Loan(*_bodies).connection().query(
-                "SELECT start, bytes FROM chunks WHERE body = $1 AND start <= $2 ORDER BY start DESC LIMIT 1",
-                {_id, offset});
+            load(offset);
         return inChunk(offset);
     }
 
 private:
+    void load(std::uint64_t offset) {
+        Rows chunk = Loan(*_bodies).connection().query("SELECT start, bytes, checksum FROM chunks WHERE body "
+                                                       "= $1 AND start <= $2 ORDER BY start DESC LIMIT 1",
+                                                       {_id, offset});
+        // Version 1 of the schema wrote no checksums.
+        if (!chunk.empty() && !chunk.isNull(0, 2) &&
+            chunk.count(0, 2) != checksumOfChunk(_id, chunk.count(0, 0), chunk.bytes(0, 1)))
+            throw StoreDamaged("a chunk of the body does not match its checksum");
+        _chunk = std::move(chunk);
+    }
+
     std::string_view inChunk(std::uint64_t offset) const {
         if (!_chunk || _chunk->empty() || offset < _chunk->count(0, 0))
             return {};
@@ -82,15 +96,20 @@ private:
     std::optional<Rows> _chunk;
 };
 
-class Bodies::Handle : public BodyFile {
+class Bodies::Handle : public CheckedFile {
 public:
-    Handle(std::shared_ptr<Bodies> bodies, std::int64_t id) : _bodies(std::move(bodies)), _id(id) {}
+    /// Under the mutex.
+    Handle(std::shared_ptr<Bodies> bodies, std::int64_t id) : _bodies(std::move(bodies)), _id(id) {
+        isDamaged = _bodies->_damaged.contains(id);
+    }
 
     ~Handle() override {
         const std::lock_guard lock(_bodies->_mutex);
         if (const auto entry = _bodies->_handles.find(_id);
             entry != _bodies->_handles.end() && entry->second.expired())
             _bodies->_handles.erase(entry);
+        if (isDamaged)
+            _bodies->_damaged.insert(_id);
         _bodies->_mayHaveUnused = true;
     }
 
@@ -162,9 +181,12 @@ private:
             connection.add("INSERT INTO bodies VALUES ($1, 0, NULL, now())", {id});
         if (_key)
             connection.add("UPDATE bodies SET kept = $2, written = now() WHERE id = $1", {id, *_key});
-        for (std::size_t start = 0; start < _pending.size(); start += 2 * chunkBytes)
-            connection.add("INSERT INTO chunks VALUES ($1, $2, $3)",
-                           {id, _stored + start, std::string_view(_pending).substr(start, 2 * chunkBytes)});
+        for (std::size_t done = 0; done < _pending.size(); done += 2 * chunkBytes) {
+            const std::uint64_t start = _stored + done;
+            const auto bytes = std::string_view(_pending).substr(done, 2 * chunkBytes);
+            connection.add("INSERT INTO chunks (body, start, bytes, checksum) VALUES ($1, $2, $3, $4)",
+                           {id, start, bytes, checksumOfChunk(id, start, bytes)});
+        }
         connection.commit();
         _stored += _pending.size();
         _pending.clear();

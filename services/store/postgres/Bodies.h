@@ -3,6 +3,7 @@
 #include "services/store/postgres/Term.h"
 
 #include <map>
+#include <set>
 
 namespace waybill::postgres {
 
@@ -37,6 +38,8 @@ private:
 
     std::mutex _mutex;
     std::map<std::int64_t, std::weak_ptr<BodyFile>> _handles;
+    /// Found so through handles that have gone.
+    std::set<std::int64_t> _damaged;
     std::condition_variable _returned;
     std::vector<std::unique_ptr<Connection>> _resting;
     std::size_t _lent = 0;

@@ -27,6 +27,8 @@ constexpr Millis watchInterval = 100;
 /// Longer than the server's own limit for a statement, whose error says more.
 constexpr Millis longestSilence = 35 * second;
 constexpr std::string_view diskFull = "53100";
+constexpr std::string_view dataCorrupted = "XX001";
+constexpr std::string_view indexCorrupted = "XX002";
 
 /// Whatever the database's defaults. The planner is left no choice but the index, since a queue's tables go
 /// from empty to huge faster than their statistics follow.
@@ -264,6 +266,8 @@ std::vector<Rows> Connection::commit() {
 Rows Connection::query(const char* sql, std::initializer_list<Parameter> parameters) try {
     add(sql, parameters);
     return std::move(commit().back());
+} catch (const StoreDamaged&) {
+    throw;
 } catch (const StoreError& error) {
     throw StoreAway(error.what());
 }
@@ -301,6 +305,8 @@ std::vector<Rows> Connection::finish() {
     _broken = false;
     if (code == diskFull)
         throw StoreFull(cause);
+    if (code == dataCorrupted || code == indexCorrupted)
+        throw StoreDamaged("the store is damaged: " + cause);
     if (!code.empty())
         throw StoreAway(cause);
     return results;

@@ -97,10 +97,11 @@ public:
 
     /// Adds a statement to the transaction. `sql` must be a literal. Throws StoreAway.
     void add(const char* sql, std::initializer_list<Parameter> parameters = {});
-    /// Commits, and returns what each statement gave. Throws StoreFull or StoreAway if nothing was changed,
-    /// and StoreError if that is unknown, as it is for a commit that stopped waiting for its replica.
+    /// Commits, and returns what each statement gave. Throws StoreFull, StoreDamaged or StoreAway if nothing
+    /// was changed, and StoreError if that is unknown, as it is for a commit that stopped waiting for its
+    /// replica.
     std::vector<Rows> commit();
-    /// Runs a statement that changes nothing, after those that were added. Throws StoreAway.
+    /// Runs a statement that changes nothing, after those that were added. Throws StoreDamaged or StoreAway.
     Rows query(const char* sql, std::initializer_list<Parameter> parameters = {});
 
 private:

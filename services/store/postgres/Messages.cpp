@@ -1,17 +1,13 @@
 #include "services/store/postgres/Messages.h"
 
 #include "services/store/RowFormat.h"
+#include "services/store/postgres/Gathering.h"
 #include "services/store/postgres/Labels.h"
 
 #include <algorithm>
 
 namespace waybill::postgres {
 namespace {
-
-constexpr int sequenceBits = 44;
-constexpr Sequence lastSequence = (Sequence{1} << sequenceBits) - 1;
-constexpr std::uint64_t signBit = std::uint64_t{1} << 63;
-static_assert(maxLanes == std::uint64_t{1} << (64 - sequenceBits));
 
 /// Far below the gigabyte that one parameter may have.
 constexpr std::size_t bytesPerInsert = 8 * 1024 * 1024;
@@ -24,104 +20,32 @@ constexpr std::int64_t noBody = -1;
 constexpr std::size_t rowsPerLabelling = 256;
 constexpr std::size_t rememberedPatterns = 4096;
 
-/// A bigint is signed, and keys must have the order of their lanes.
-std::int64_t keyOf(LaneId lane, Sequence sequence) {
-    return static_cast<std::int64_t>(
-        (std::uint64_t{lane} << sequenceBits | std::min(sequence, lastSequence)) ^ signBit);
-}
-
-LaneId laneIn(std::uint64_t key) {
-    return static_cast<LaneId>((key ^ signBit) >> sequenceBits);
-}
-
-Sequence sequenceIn(std::uint64_t key) {
-    return key & lastSequence;
-}
-
-BodyReference readRow(const Rows& rows, std::size_t row, Message& message) try {
-    const std::uint64_t key = rows.count(row, 0);
-    return readHeader(rows.bytes(row, 1), laneIn(key), sequenceIn(key), message);
-} catch (const StoreError& error) {
-    throw StoreDamaged(error.what());
-}
-
 } // namespace
-
-/// Makes messages of rows that have a key, a header and perhaps a body.
-class Messages::Gathering {
-public:
-    explicit Gathering(Messages& owner) : _owner(owner) {}
-
-    void addIfItMatches(const Rows& rows, std::size_t row, const Selector& selector) {
-        Message header;
-        const BodyReference body = readRow(rows, row, header);
-        if (!selector.matches(header))
-            return;
-        const auto message = std::make_shared<Message>(std::move(header));
-        if (body.file != 0) {
-            message->body =
-                Body(_owner._bodies.handle(static_cast<std::int64_t>(body.file)), body.size, body.checksum);
-        } else if (!rows.isNull(row, 2)) {
-            message->body = bodyFrom(std::string(rows.bytes(row, 2)), body);
-        } else {
-            _lacking[rows.number(row, 0)] = {message.get(), body};
-            bytes += body.size;
-        }
-        bytes += message->footprint();
-        _messages.push_back(message);
-    }
-
-    /// Adds the matches until the page is full. Returns the last row's sequence then, and else `through`.
-    Sequence fill(const Rows& rows, const Scan& scan, Sequence through) {
-        for (std::size_t row = 0; row < rows.size(); ++row) {
-            addIfItMatches(rows, row, scan.selector);
-            if (_messages.size() >= scan.maxMessages || bytes > scan.maxBytes)
-                return sequenceIn(rows.count(row, 0));
-        }
-        return through;
-    }
-
-    std::vector<MessagePtr> finish() {
-        if (_lacking.empty())
-            return std::move(_messages);
-        auto keys = Array::ofNumbers();
-        for (const auto& entry : _lacking)
-            keys.add(entry.first);
-        const Rows rows =
-            _owner._connection.query("SELECT key, body FROM messages WHERE key = ANY ($1)", {keys});
-        if (rows.size() != _lacking.size())
-            throw StoreAway("messages have gone while they were being read");
-        for (std::size_t row = 0; row < rows.size(); ++row) {
-            const auto& [message, body] = _lacking.at(rows.number(row, 0));
-            message->body = bodyFrom(std::string(rows.bytes(row, 1)), body);
-        }
-        return std::move(_messages);
-    }
-
-    std::size_t bytes = 0;
-
-private:
-    Messages& _owner;
-    std::vector<MessagePtr> _messages;
-    std::map<std::int64_t, std::pair<Message*, BodyReference>> _lacking;
-};
 
 Messages::Messages(Connection& connection, const Term& term, Bodies& bodies)
     : _connection(connection), _term(term), _bodies(bodies) {
     const Rows rows = _connection.query(
         "SELECT id, head, labelled, CASE WHEN labelled < last_sequence THEN messages END FROM lanes");
+    std::int64_t endOfLanes = keyOf(0, 0);
     for (std::size_t row = 0; row < rows.size(); ++row) {
         const auto id = static_cast<LaneId>(rows.number(row, 0));
+        endOfLanes = std::max(endOfLanes, keyOf(id, endOfLane));
         _lanes[id] = {rows.count(row, 1), rows.count(row, 2), rows.count(row, 3)};
         if (_lanes[id].unlabelled >= rowsPerScan)
             _behind.insert(id);
     }
+    // The next new queue would get such a lane, and with it the messages of another.
+    const Rows strays =
+        _connection.query("SELECT key FROM messages WHERE key > $1 ORDER BY key LIMIT 1", {endOfLanes});
+    if (!strays.empty())
+        throw StoreDamaged("the store is damaged: lane " + std::to_string(laneIn(strays.count(0, 0))) +
+                           " has messages, and is missing from the table of lanes");
 }
 
 std::vector<LaneState> Messages::lanes() {
-    const Rows rows =
-        _connection.query("SELECT id, link, server, queue, slot, messages, bytes, last_sequence, "
-                          "handovers FROM lanes ORDER BY id");
+    // A message whose header was lost has left its bytes in the sum, if its body was large.
+    const Rows rows = _connection.query("SELECT id, link, server, queue, slot, messages, bytes * (messages "
+                                        "<> 0)::int, last_sequence, handovers FROM lanes ORDER BY id");
     std::vector<LaneState> all;
     for (std::size_t row = 0; row < rows.size(); ++row) {
         const auto text = [&](int column) { return std::string(rows.bytes(row, column)); };
@@ -260,7 +184,7 @@ Rows Messages::rowsAfter(LaneId id, Sequence after, std::size_t limit, std::int6
 
 Page Messages::walk(const Scan& scan, Sequence after, std::size_t limit) {
     const Rows rows = rowsAfter(scan.lane, after, limit, scan.selector.selectsAll() ? smallBody : noBody);
-    Gathering found(*this);
+    Gathering found(_connection, _bodies);
     const Sequence through =
         found.fill(rows, scan, rows.size() < limit ? endOfLane : sequenceIn(rows.count(limit - 1, 0)));
     return {found.finish(), through};
@@ -276,7 +200,7 @@ Page Messages::among(const Scan& scan, const std::vector<Sequence>& sequences, S
         _connection.query("SELECT key, header, CASE WHEN octet_length(body) <= $2 THEN body END "
                           "FROM messages WHERE key = ANY ($1) ORDER BY key",
                           {keys, smallBody});
-    Gathering found(*this);
+    Gathering found(_connection, _bodies);
     through = found.fill(rows, scan, through);
     return {found.finish(), through};
 }
@@ -359,9 +283,9 @@ TimerPage Messages::timers(const TimerKey& after, Millis now) {
     };
 
     const Rows due = timersAfter(after, now, maxRows);
-    Gathering found(*this);
+    Gathering found(_connection, _bodies);
     std::size_t taken = 0;
-    while (taken < due.size() && found.bytes <= maxBytes)
+    while (taken < due.size() && found.bytes() <= maxBytes)
         found.addIfItMatches(due, taken++, {});
 
     TimerPage page;
@@ -381,7 +305,7 @@ void Messages::label(LaneId id) {
     Sequence through = lane.labelled;
     for (std::size_t row = 0; row < rows.size(); ++row) {
         Message message;
-        readRow(rows, row, message);
+        readRow(_connection, rows, row, message);
         labels::addOthers(entries, id, message);
         through = message.sequence;
     }

@@ -38,8 +38,6 @@ private:
         Sequence through = 0;
     };
 
-    class Gathering;
-
     /// By lane, once the batch has committed.
     std::map<LaneId, Sequence> headsAfter(const Batch& batch);
     void writeLanes(const Batch& batch);

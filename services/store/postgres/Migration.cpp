@@ -3,9 +3,11 @@
 #include "services/queue/Codec.h"
 #include "services/store/Replacement.h"
 #include "services/store/RowFormat.h"
+#include "services/store/postgres/SharedStore.h"
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace waybill {
 namespace {
@@ -36,18 +38,11 @@ std::vector<LaneState> lanesOf(Store& store) {
     return lanes;
 }
 
-/// The oldest first, with small ones joined.
-std::vector<std::string> historyOf(Store& store) {
+/// The pieces that one read gives, joined with the oldest first. Moves the place on to the next read.
+std::string sliceOfHistory(Store& store, HistoryPlace& from) {
     std::vector<std::string> latestFirst;
-    for (HistoryPlace from = endOfHistory; from != 0;)
-        from = store.history(from, [&](std::string_view piece) { latestFirst.emplace_back(piece); });
-    std::vector<std::string> joined;
-    for (; !latestFirst.empty(); latestFirst.pop_back()) {
-        if (joined.empty() || joined.back().size() >= pieceBytes)
-            joined.emplace_back();
-        joined.back() += latestFirst.back();
-    }
-    return joined;
+    from = store.history(from, [&](std::string_view piece) { latestFirst.emplace_back(piece); });
+    return std::accumulate(latestFirst.rbegin(), latestFirst.rend(), std::string());
 }
 
 void forEachPage(Store& store, LaneId lane, const std::function<void(const Page&)>& visit) {
@@ -85,8 +80,7 @@ public:
                 commit({.records = {some.begin(), some.end()}});
             }
         }
-        for (std::string& piece : historyOf(_source))
-            commit({.history = std::move(piece)});
+        copyHistory();
     }
 
     void verify() {
@@ -102,10 +96,7 @@ public:
         compare("queues and messages", [this](Store& store, auto& sum) { addMessages(store, sum); });
         compare("timers", addTimers);
         compare("records", addRecords);
-        compare("history", [](Store& store, RunningChecksum& sum) {
-            for (const std::string& piece : historyOf(store))
-                sum.add(piece);
-        });
+        compare("history", addHistory);
     }
 
 private:
@@ -127,6 +118,15 @@ private:
             batch.lanes = {copied};
             commit(batch);
         });
+    }
+
+    /// It is read from its end, and written from its start.
+    void copyHistory() {
+        std::vector<HistoryPlace> places;
+        for (HistoryPlace from = endOfHistory; from != 0; sliceOfHistory(_source, from))
+            places.push_back(from);
+        for (; !places.empty(); places.pop_back())
+            commit({.history = sliceOfHistory(_source, places.back())});
     }
 
     /// Messages that share a large body go on sharing it.
@@ -200,6 +200,13 @@ private:
         }
     }
 
+    /// Backwards, so that it does not matter where a store divides it.
+    static void addHistory(Store& store, RunningChecksum& sum) {
+        for (HistoryPlace from = endOfHistory; from != 0;)
+            from = store.history(
+                from, [&](std::string_view piece) { sum.add(std::string(piece.rbegin(), piece.rend())); });
+    }
+
     const Migration& _migration;
     Store& _source;
     Store& _target;
@@ -235,10 +242,10 @@ bool isInUse(Store& store) {
 
 void refuseIfMigrating(Store& store) {
     if (const auto target = store.record(movedTo, 0); !target.empty())
-        throw StoreError("this store has been migrated to " + target +
-                         "; configure the server for that one, or migrate it back");
+        throw StoreDamaged("this store has been migrated to " + target +
+                           "; configure the server for that one, or migrate it back");
     if (const auto source = store.record(movingFrom, 0); !source.empty())
-        throw StoreError("a migration from " + source + " into this store has not finished; run it again");
+        throw StoreDamaged("a migration from " + source + " into this store has not finished; run it again");
 }
 
 Usage migrate(const Migration& migration) {

@@ -29,8 +29,6 @@ public:
         TermStatus seen;
         const auto term = _candidate.tryToBegin(seen, std::move(onLost));
         const auto bodies = term ? std::make_shared<Bodies>(term) : nullptr;
-        if (term)
-            _tables.emplace(term, bodies);
         const std::lock_guard lock(_mutex);
         _term = term;
         _bodies = bodies;
@@ -71,7 +69,7 @@ public:
         _term->beginCommit(connection);
         connection.add("TRUNCATE lanes, messages, labels, records, history, bodies, chunks");
         connection.commit();
-        _tables.emplace(_term, _bodies);
+        _tables.reset();
     }
 
     void commit(const Batch& batch) override {
@@ -132,10 +130,10 @@ private:
     static constexpr const char* noTerm = "this server does not hold the store";
 
     Tables& tables() {
-        if (!_tables)
+        if (!_term)
             throw StoreAway(noTerm);
-        _tables->term->check();
-        return *_tables;
+        _term->check();
+        return _tables ? *_tables : _tables.emplace(_term, _bodies);
     }
 
     Candidate _candidate;

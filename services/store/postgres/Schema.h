@@ -5,9 +5,7 @@
 
 namespace waybill::postgres {
 
-inline constexpr std::int64_t schemaVersion = 1;
-
-/// One transaction, which two servers may try at once. docs/hub.md explains the tables.
+/// Version 1, in one transaction, which two servers may try at once. docs/hub.md explains the tables.
 inline constexpr std::array schemaStatements{
     "SELECT pg_advisory_xact_lock(hashtext(current_setting('search_path')))",
     R"(DO $$ BEGIN
@@ -63,5 +61,12 @@ inline constexpr std::array schemaStatements{
         WITH (toast.autovacuum_vacuum_scale_factor = 0.02, toast.autovacuum_vacuum_cost_delay = 0))",
     "ALTER TABLE chunks ALTER bytes SET STORAGE EXTERNAL",
 };
+
+/// The first leads from version 1 to 2, and so on. They run as a term begins, and must bear a repeat.
+inline constexpr std::array upgradeStatements{
+    "ALTER TABLE chunks ADD IF NOT EXISTS checksum bigint",
+};
+
+inline constexpr std::int64_t schemaVersion = 1 + upgradeStatements.size();
 
 } // namespace waybill::postgres

@@ -211,15 +211,15 @@ std::shared_ptr<Term> Candidate::tryToBegin(TermStatus& status, std::function<vo
                      "current_setting('application_name'), expires::text FROM lease");
     const auto results = _connection->commit();
     const Rows& lease = results.back();
-    if (lease.number(0, 0) != schemaVersion)
-        throw StoreError("the schema " + _settings.schema() + " has version " +
-                         std::to_string(lease.number(0, 0)) + ", and this program knows version " +
-                         std::to_string(schemaVersion));
+    const std::int64_t version = lease.number(0, 0);
+    if (version < 1 || version > schemaVersion)
+        throw StoreError("the schema " + _settings.schema() + " has version " + std::to_string(version) +
+                         ", and this program knows version " + std::to_string(schemaVersion));
     refuseIfStale(lease.number(0, 1), lease.bytes(0, 4));
     status = {TermStatus::Role::Standby, lease.count(0, 1), std::string(lease.bytes(0, 2)),
               _connection->endpoint().text()};
     readDurability(results.front(), status);
-    return lease.flag(0, 3) ? take(lease.number(0, 1), std::move(onLost)) : nullptr;
+    return lease.flag(0, 3) ? take(version, lease.number(0, 1), std::move(onLost)) : nullptr;
 } catch (...) {
     _connection.reset();
     throw;
@@ -227,7 +227,8 @@ std::shared_ptr<Term> Candidate::tryToBegin(TermStatus& status, std::function<vo
 
 // The commit waits for the replica, which then has all that went before it: also the last term's final
 // commit, which may have become visible here without having reached the replica.
-std::shared_ptr<Term> Candidate::take(std::int64_t lastTerm, std::function<void()> onLost) {
+std::shared_ptr<Term> Candidate::take(std::int64_t version, std::int64_t lastTerm,
+                                      std::function<void()> onLost) {
     Term::Grant grant{drawId(), bootTime()};
     grant.status = {TermStatus::Role::Active, static_cast<std::uint64_t>(lastTerm) + 1,
                     Poco::Environment::nodeName() + " (pid " + std::to_string(::getpid()) + ')',
@@ -248,6 +249,10 @@ std::shared_ptr<Term> Candidate::take(std::int64_t lastTerm, std::function<void(
                      "(expires < clock_timestamp() OR connections = current_setting('application_name')) "
                      "RETURNING pg_backend_pid()::bigint",
                      {lastTerm, grant.ticket, grant.status.holder, _settings.leaseTime});
+    for (; version < schemaVersion; ++version) {
+        _connection->add(upgradeStatements.at(version - 1));
+        _connection->add("UPDATE lease SET version = $1 + 1 WHERE version = $1", {version});
+    }
     noteDurability(*_connection);
     const auto results = _connection->commit();
     if (results.at(2).empty())

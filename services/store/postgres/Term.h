@@ -75,7 +75,7 @@ private:
     void limitWaits(Millis time, const char* remark);
     void connect();
     void refuseIfStale(std::int64_t term, std::string_view expiry);
-    std::shared_ptr<Term> take(std::int64_t lastTerm, std::function<void()> onLost);
+    std::shared_ptr<Term> take(std::int64_t version, std::int64_t lastTerm, std::function<void()> onLost);
 
     /// The host that was last used comes last, since a new connection is needed only once that has failed.
     PostgresSettings _settings;
