@@ -76,10 +76,14 @@ void checkEditing(const std::string& document) {
 
     const std::string value = 'x' + document.substr(0, 40) + 'x';
     const std::size_t before = root->children().size();
+    EditableElement* added = nullptr;
     try {
-        root->append("<Set name='added'/>").setValue(value);
-    } catch (const ConfigError&) {
-        return;
+        added = &root->append("<Set name='added'/>");
+        added->setValue(value);
+    } catch (const ConfigError& error) {
+        const auto isPrintable = [](char letter) { return letter >= ' ' && letter <= '~'; };
+        return require(!added || !std::all_of(value.begin(), value.end(), isPrintable),
+                       "any printable value is taken", error.what());
     }
     const XmlNode again = parseDecodedXml(root->xml(), "f.xml");
     std::vector<const XmlNode*> elements;
