@@ -27,6 +27,10 @@ Body storeLargeBody(Engine& engine, const Address& to, const NextPiece& next) {
         throw publishError(to, Status::DiskFull);
     } catch (const StoreAway&) {
         throw publishError(to, Status::StoreAway);
+    } catch (const StoreError& error) {
+        // Such as a lack of file descriptors. No commit was under way, so nothing is stored.
+        throw sdk::PublishError(sdk::PublishError::Kind::Temporary, "store-error",
+                                std::string("cannot publish a large body: ") + error.what());
     }
 }
 

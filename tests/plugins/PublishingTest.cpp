@@ -7,6 +7,7 @@ class PublishingTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(publishesEveryFieldAndBodiesOfAnySize);
     CPPUNIT_TEST(publishesNothingUnlessTheCallIsDone);
     CPPUNIT_TEST(waitsAtNoCostWhileTheDestinationRefuses);
+    CPPUNIT_TEST(waitsAtNoCostWhileTheStoreCannotOpenAFile);
     CPPUNIT_TEST(namesTheLimitThatAPublicationPasses);
     CPPUNIT_TEST(aServicePutsOnceAndTellsRefusalsApart);
     CPPUNIT_TEST(aServiceHasItsQueueChecked);
@@ -88,6 +89,22 @@ class PublishingTest : public CppUnit::TestFixture {
             ASSERT_EVENTUALLY(_site.depth("A") == 0);
             ASSERT_IS(_site.count("Out", "bytes"), size);
         }
+        ASSERT_IS(_site.depth("DeadLetters"), 0);
+    }
+
+    void waitsAtNoCostWhileTheStoreCannotOpenAFile() {
+        start();
+        ASSERT_IS(_site.command("pause", {"A", "--delivery"}).exitCode, 0);
+        _site.put("/A/Out", std::string(300'000, 'x'));
+        // The body has left that folder by the next start.
+        _site.stop();
+        _site.start();
+        rename(_site.data() / "incoming", _site.data() / "aside");
+        ASSERT_IS(_site.command("resume", {"A"}).exitCode, 0);
+        ASSERT_EVENTUALLY(_site.count("A", "retried") >= 2);
+        ASSERT_CONTAINS(_site.log(), "cannot publish a large body");
+        rename(_site.data() / "aside", _site.data() / "incoming");
+        ASSERT_IS(take("Out").body.size(), 300'000);
         ASSERT_IS(_site.depth("DeadLetters"), 0);
     }
 
