@@ -1,5 +1,6 @@
 #include "services/message/ConsumerCall.h"
 
+#include "container/Secrets.h"
 #include "services/queue/Footprint.h"
 #include "services/queue/Limits.h"
 #include "services/queue/Store.h"
@@ -119,8 +120,9 @@ Outcome callConsumer(sdk::Instance& consumer, const std::string& queue, const Me
                      const LargeBodyStore& store) {
     ConsumedMessage consumed(queue, message, store);
     sdk::Outcome outcome = consumer.deliver(consumed);
+    // The reason reaches senders and readers of dead letters, and is cut on its way.
     if (outcome.kind != sdk::Outcome::Kind::Done)
-        return {verdictOf(outcome.kind), std::move(outcome.reason)};
+        return {verdictOf(outcome.kind), maskSecrets(std::move(outcome.reason))};
     return {.reply = consumed.takeReply(), .published = consumed.takePublished()};
 }
 

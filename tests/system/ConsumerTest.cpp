@@ -8,6 +8,7 @@ namespace waybill::test {
 class ConsumerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(ConsumerTest);
     CPPUNIT_TEST(aCallerGetsTheReplyTheErrorOrTheDeadline);
+    CPPUNIT_TEST(aSecretInAConsumersErrorReachesNoSender);
     CPPUNIT_TEST(anOperatorSeesAFailureAndReplaysItsDeadLetter);
     CPPUNIT_TEST(anOperatorPausesAndResumes);
     CPPUNIT_TEST(anOperatorDeletesAMessageThatHoldsItsQueue);
@@ -32,6 +33,14 @@ class ConsumerTest : public CppUnit::TestFixture {
         ASSERT_IS(site.request("POST", "/Q/wait?reply=0.05").status, 504);
         openGate(site);
         ASSERT_EVENTUALLY(site.depth("Q") + site.depth("DeadLetters") == 0);
+    }
+
+    void aSecretInAConsumersErrorReachesNoSender() {
+        TestSite site;
+        site.folder.write("secret", "purpose");
+        site.messageService = xml::consumerQueue("Q", scripted(site, "<Secret file='secret'/>"));
+        site.start();
+        ASSERT_CONTAINS(site.request("POST", "/Q/fail?reply=60").body, "failed on ***");
     }
 
     void anOperatorSeesAFailureAndReplaysItsDeadLetter() {

@@ -83,11 +83,10 @@ public:
     std::string payload(Bytes& cell, std::uint64_t size) const {
         constexpr std::uint64_t mostLocal = usableSize - 35;
         constexpr std::uint64_t leastLocal = (usableSize - 12) * 32 / 255 - 23;
-        if (size <= mostLocal)
-            return std::string(cell.take(size));
-        const std::uint64_t local = leastLocal + (size - leastLocal) % (usableSize - 4);
+        const std::uint64_t local =
+            size <= mostLocal ? size : leastLocal + (size - leastLocal) % (usableSize - 4);
         std::string bytes(cell.take(local <= mostLocal ? local : leastLocal));
-        for (auto next = cell.integer(4); bytes.size() < size;) {
+        for (auto next = bytes.size() < size ? cell.integer(4) : 0; bytes.size() < size;) {
             const std::string overflow = at(next);
             next = Bytes(overflow).integer(4);
             bytes.append(overflow, 4, size - bytes.size());
