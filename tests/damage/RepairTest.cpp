@@ -387,7 +387,9 @@ class RepairTest : public CppUnit::TestFixture {
             const auto counted = rig.count();
             rig.close();
             const auto expect = [&](bool holds) {
-                CPPUNIT_ASSERT_MESSAGE(what + '\n' + found + told + counted.deadLetters, holds);
+                CPPUNIT_ASSERT_MESSAGE(
+                    std::string(what).append("\n").append(found).append(told).append(counted.deadLetters),
+                    holds);
             };
             const bool isWhole = counted.sound == rig.bodies.size() && counted.back == 0;
             const bool isCounted = counted.sound + counted.damaged == rig.bodies.size() && counted.back == 0;

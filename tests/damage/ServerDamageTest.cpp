@@ -131,7 +131,7 @@ class ServerDamageTest : public CppUnit::TestFixture {
         ASSERT_IS(site.process().wait(), 1);
         ASSERT_CONTAINS(site.log(), "does not match its checksum; the next start repairs it");
         site.start();
-        ASSERT_CONTAINS(site.log(), "the store was repaired: damaged pages in messages.db: 1");
+        ASSERT_CONTAINS(site.log(), "its checksum; damaged pages in messages.db: 1");
         ASSERT_IS(site.request("GET", "/Q?first&s=m1200.").body, "body");
         ASSERT_CONTAINS(site.request("GET", "/DeadLetters?first").body, "the store was repaired");
         site.stop();

@@ -24,6 +24,7 @@ class PowerCutTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aFirstStartCanBeCutOrKilledAnywhere);
     CPPUNIT_TEST(aFolderThatAKillLeftUnsyncedIsSyncedBeforeItsUse);
     CPPUNIT_TEST(aRestoreLeavesTheOldStoreOrTheNew);
+    CPPUNIT_TEST(aRepairLosesNothingWhereverItIsCut);
     CPPUNIT_TEST_SUITE_END();
 
 public:
@@ -96,36 +97,53 @@ private:
         });
     }
 
+    /// Of the queues that nobody takes from, once the servers have started on that disk.
+    static auto contentAfter(Trial& trial, Moment moment) {
+        trial.pair.launch(moment.disk);
+        const std::string error = errorOf([&] { trial.pair.awaitReady(); });
+        CPPUNIT_ASSERT_MESSAGE(moment.story + ": " + error, error.empty());
+        return std::pair(holdingOf(trial.pair, Way::Shared).queued, holdingOf(trial.pair, Way::Kept).queued);
+    }
+
+    /// Cuts or kills a command that exchanges the store. The content must be that before it, or after it.
+    void interrupt(Trial& trial, const Moment& before, const Recording& exchange, bool changesContent) {
+        const auto old = contentAfter(trial, before);
+        const auto exchanged = contentAfter(trial, exchange.end());
+        ASSERT_IS(old != exchanged, changesContent);
+        CPPUNIT_ASSERT(contentAfter(trial, exchange.end().afterWorstCut()) == exchanged);
+        auto points = exchange.choosePoints(4, trial.random);
+        for (std::size_t place = 0; place < exchange.events.list.size(); ++place)
+            if (exchange.events.list[place].call == Call::Rename)
+                points.insert(place + 1);
+        exchange.replay(points, [&](const Moment& killed) {
+            const Moment cut = killed.afterCut(trial.random);
+            const auto found = contentAfter(trial, trial.random() % 4 == 0 ? killed : cut);
+            CPPUNIT_ASSERT_MESSAGE(cut.story, found == old || found == exchanged);
+            ++_cuts;
+        });
+    }
+
     void aRestoreLeavesTheOldStoreOrTheNew() {
         for (const unsigned seed : seeds()) {
             Trial trial(seed);
-            const auto contentAfter = [&](Moment moment) {
-                trial.pair.launch(moment.disk);
-                const std::string error = errorOf([&] { trial.pair.awaitReady(); });
-                CPPUNIT_ASSERT_MESSAGE(moment.story + ": " + error, error.empty());
-                return std::pair(holdingOf(trial.pair, Way::Shared).queued,
-                                 holdingOf(trial.pair, Way::Kept).queued);
-            };
             const Recording backedUp = trial.record(trial.blank(), shortRun + 1);
             const Recording later = trial.record(backedUp.end(), 2);
             const Moment before = later.at(later.events.list.size() * 3 / 4).afterWorstCut();
             const auto archive =
                 trial.pair.root / "backups" / (std::to_string(*before.ledger.backups().begin()) + ".tar");
-            const Recording restore = trial.recordCommand(before, "restore", {archive, "--replace"});
+            interrupt(trial, before, trial.recordCommand(before, "restore", {archive, "--replace"}), true);
+        }
+    }
 
-            const auto old = contentAfter(before);
-            const auto restored = contentAfter(restore.end());
-            CPPUNIT_ASSERT(old != restored && contentAfter(restore.end().afterWorstCut()) == restored);
-            auto points = restore.choosePoints(4, trial.random);
-            for (std::size_t place = 0; place < restore.events.list.size(); ++place)
-                if (restore.events.list[place].call == Call::Rename)
-                    points.insert(place + 1);
-            restore.replay(points, [&](const Moment& killed) {
-                const Moment cut = killed.afterCut(trial.random);
-                const auto found = contentAfter(trial.random() % 4 == 0 ? killed : cut);
-                CPPUNIT_ASSERT_MESSAGE(cut.story, found == old || found == restored);
-                ++_cuts;
-            });
+    void aRepairLosesNothingWhereverItIsCut() {
+        for (const unsigned seed : seeds()) {
+            Trial trial(seed);
+            const Recording run = trial.record(trial.blank(), shortRun);
+            const Moment before = run.at(run.events.list.size() * 3 / 4).afterWorstCut();
+            Moment noted = before;
+            noted.disk.addFile(relative(trial.pair.office.home, trial.pair.root) / "data" / "damaged",
+                               "on purpose");
+            interrupt(trial, before, trial.recordCommand(noted, "verify", {"--repair"}), false);
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include "services/queue/Topology.h"
 #include "services/store/BodyBlocks.h"
+#include "services/store/Replacement.h"
 #include "services/store/RowFormat.h"
 #include "services/store/repair/CatalogueRemains.h"
 #include "services/store/repair/JournalRemains.h"
@@ -9,6 +10,7 @@
 #include "services/store/repair/Rebuilder.h"
 
 #include <algorithm>
+#include <fstream>
 
 namespace waybill {
 namespace {
@@ -71,6 +73,8 @@ public:
 
     Findings run() {
         openFiles();
+        if (std::string met; std::getline(std::ifstream(_directory / damageNote), met))
+            note("the server stopped with: " + met);
         readTail();
         readLanes();
         readRecordsAndHistory();
