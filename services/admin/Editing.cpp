@@ -1,5 +1,6 @@
 #include "services/admin/Editing.h"
 
+#include "container/Secrets.h"
 #include "container/Text.h"
 #include "container/edit/Patch.h"
 #include "services/admin/Masking.h"
@@ -15,8 +16,8 @@ std::string textIfAny(ConfigEdit& files, const SourceFile& file) try {
     return {};
 }
 
-ApiReply carryOut(Call& call, RunningConfiguration& running, const std::function<void(ConfigEdit&)>& change) {
-    ConfigEdit files = running.edit();
+ApiReply carryOut(Call& call, RunningConfiguration& running, ConfigEdit& files,
+                  const std::function<void(ConfigEdit&)>& change) {
     const LoadAttempt& attempt = files.before();
     std::vector<std::pair<SourceFile, std::string>> before;
     for (const SourceFile& file : files.files())
@@ -64,12 +65,16 @@ ApiReply edit(Call& call, const std::function<void(ConfigEdit& files)>& change) 
     if (call.flag("preview"))
         call.audit.action.clear();
     return call.onConfiguration([&](RunningConfiguration& running) {
+        ConfigEdit files = running.edit();
+        const auto shown = [&](const ConfigError& error) {
+            return named(shownTo(call.caller, error.errors(), files), *running.plan());
+        };
         try {
-            return carryOut(call, running, change);
+            return carryOut(call, running, files, change);
         } catch (const EditError& error) {
-            throw EditError(error.kind(), named(error.errors(), *running.plan()));
+            throw EditError(error.kind(), shown(error));
         } catch (const ConfigError& error) {
-            throw ConfigError(named(error.errors(), *running.plan()));
+            throw ConfigError(shown(error));
         }
     });
 }
@@ -106,6 +111,24 @@ std::vector<Diagnostic> named(std::vector<Diagnostic> diagnostics, const Plan& p
     for (Diagnostic& each : diagnostics)
         each.where.file = nameOf(each.where.file, plan);
     return diagnostics;
+}
+
+std::vector<Diagnostic> shownTo(const Operator& caller, std::vector<Diagnostic> errors,
+                                const ConfigEdit& files) {
+    if (caller.may(Permission::Secrets))
+        return errors;
+    std::set<std::string> hidden;
+    for (const Diagnostic& known : files.before().errors)
+        hidden.insert(maskSecrets(known.message));
+    for (Diagnostic& error : errors)
+        if (hidden.contains(maskSecrets(error.message)))
+            error.message = "there is a mistake here";
+    return errors;
+}
+
+void requireSoundFiles(const Operator& caller, const ConfigEdit& files) {
+    if (const LoadAttempt& attempt = files.before(); !attempt.errors.empty())
+        throw ConfigError(named(shownTo(caller, attempt.errors, files), *attempt.configuration.plan));
 }
 
 } // namespace waybill::admin

@@ -20,4 +20,11 @@ std::string nameOf(const std::filesystem::path& file, const Plan& plan);
 /// With their files named so.
 std::vector<Diagnostic> named(std::vector<Diagnostic> diagnostics, const Plan& plan);
 
+/// Without the causes of those that the files had before the edit, unless the caller may see secrets: they
+/// may quote one that stands in the wrong place.
+std::vector<Diagnostic> shownTo(const Operator& caller, std::vector<Diagnostic> errors,
+                                const ConfigEdit& files);
+/// Throws the mistakes that the files had before the edit, as the caller may see them.
+void requireSoundFiles(const Operator& caller, const ConfigEdit& files);
+
 } // namespace waybill::admin

@@ -76,18 +76,13 @@ ApiReply look(Call& call, const std::function<void(Json&, Files&)>& write) {
 }
 
 ApiReply list(Call& call) {
-    return look(call, [](Json& json, Files& files) {
+    return look(call, [&](Json& json, Files& files) {
         json.objects("files", files.edit.files(),
                      [&](const SourceFile& file) { files.describe(json, file); });
-        const auto all = files.edit.files();
-        const bool masks =
-            std::any_of(all.begin(), all.end(), [&](const SourceFile& file) { return files.masks(file); });
         const LoadAttempt& attempt = files.edit.before();
-        json.objects("errors", named(attempt.errors, *attempt.configuration.plan),
-                     [&](const Diagnostic& error) {
-                         // The cause may quote a secret that stands in the wrong place.
-                         describe(json, masks ? Diagnostic{error.where, "there is a mistake here"} : error);
-                     });
+        json.objects("errors",
+                     named(shownTo(call.caller, attempt.errors, files.edit), *attempt.configuration.plan),
+                     [&](const Diagnostic& error) { describe(json, error); });
     });
 }
 

@@ -12,7 +12,12 @@ public:
     Vetted(RunningConfiguration& running, const Operator& caller) : _running(running), _caller(caller) {}
 
     std::shared_ptr<const Plan> plan() const override { return _running.plan(); }
-    ConfigEdit edit() override { return _running.edit(); }
+    ConfigEdit edit() override {
+        ConfigEdit files = _running.edit();
+        if (!_caller.may(Permission::Secrets))
+            requireSoundFiles(_caller, files);
+        return files;
+    }
     void activate(const Configuration& next) override {
         for (const SourceFile& file : next.plan->files())
             if (file.kind == SourceFile::Kind::Xml && !mayChange(_caller, file) && !runs(file, *plan()))

@@ -1,6 +1,5 @@
-#include "container/ConfigError.h"
-#include "container/edit/ConfigEdit.h"
 #include "services/admin/Assets.h"
+#include "services/admin/Editing.h"
 #include "services/admin/Metrics.h"
 #include "services/admin/Reports.h"
 #include "services/message/Paging.h"
@@ -144,8 +143,8 @@ ApiReply reload(Call& call) {
     if (call.caller.vetChange)
         call.onConfiguration([&](RunningConfiguration& configuration) {
             const ConfigEdit files = configuration.edit();
-            if (files.before().errors.empty())
-                call.caller.vetChange(*configuration.plan(), *files.before().configuration.plan);
+            requireSoundFiles(call.caller, files);
+            call.caller.vetChange(*configuration.plan(), *files.before().configuration.plan);
             return ApiReply();
         });
     const auto result = await<ReloadResult>([&](auto done) { call.program.reload(done); });

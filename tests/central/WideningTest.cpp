@@ -147,10 +147,11 @@ class WideningTest : public CppUnit::TestFixture {
         const std::string guarded =
             "*;127.0.0.1;" + std::to_string(freePort()) + ";web;;;;AGMQ:Q,DELETE,PASSW:sesame;;;\n";
         fleet.site.rows = guarded;
-        fleet.start("UPDATE,RTUPD,DIRLIST");
+        fleet.start("UPDATE,RTUPD,DELETE");
         const auto assertHidden = [](const HttpReply& reply, int status) {
             ASSERT_IS(reply.status, status);
-            ASSERT_IS(reply.body.find("sesame"), std::string::npos);
+            for (const char* secret : {"sesame", "misplaced"})
+                ASSERT_IS(reply.body.find(secret), std::string::npos);
         };
         for (const std::string file : {"factory.xml", "routing.csv"}) {
             const HttpReply shown = fleet.call("GET", "files/" + file);
@@ -162,6 +163,16 @@ class WideningTest : public CppUnit::TestFixture {
             ASSERT_CONTAINS(replaced.body, "masked");
         }
         assertHidden(fleet.call("PUT", "definitions/queues/A", "{}"), 200);
+
+        fleet.site.folder.write("routing.csv",
+                                fleet.site.table() + "*;127.0.0.1;misplaced;web;;;;AGMQ:Q;;;\n");
+        ASSERT_CONTAINS(fleet.site.api("POST", "reload").body, "misplaced");
+        assertHidden(fleet.call("GET", "files"), 200);
+        assertHidden(fleet.call("POST", "reload"), 422);
+        assertHidden(fleet.call("PUT", "definitions/queues/B", "{}"), 422);
+        const HttpReply defined = fleet.call("POST", "mqsc", "DEFINE QLOCAL(B)");
+        assertHidden(defined, 200);
+        ASSERT_CONTAINS(defined.body, "there is a mistake here");
 
         fleet.site.rows = guarded + fleet.autoLogon("mgmt", allKeywords);
         fleet.site.apply();
