@@ -144,6 +144,20 @@ ApiReply getQueue(Call& call) {
     });
 }
 
+/// Consumers of one class are matched by their order. With fewer of them, one might get another's settings.
+void refuseAmbiguity(const std::vector<ConsumerEntry>& before, const std::vector<ConsumerEntry>& after) {
+    for (const ConsumerEntry& consumer : before) {
+        const auto isAlike = [&](const ConsumerEntry& other) {
+            return other.className == consumer.className;
+        };
+        const auto kept = std::count_if(after.begin(), after.end(), isAlike);
+        if (kept != 0 && kept < std::count_if(before.begin(), before.end(), isAlike))
+            throw HttpError(409,
+                            "the queue has several consumers of the class " + quote(consumer.className) +
+                                ", each with its own settings; edit the file to remove only some of them");
+    }
+}
+
 Entry changedQueue(Entry entry, const Input& input) {
     if (const auto description = input.text("description"))
         entry.fields["description"] = *description;
@@ -204,6 +218,7 @@ ApiReply putQueue(Call& call) {
         refuseIfTaken(call, id || implied);
         const Entry before = id ? *definitions.entries()[*id] : Entry{Kind::Queue, {{"name", name}}};
         const Entry after = changedQueue(before, input);
+        refuseAmbiguity(before.consumers, after.consumers);
         const bool hasSettings =
             !after.consumers.empty() ||
             std::any_of(after.fields.begin(), after.fields.end(), [&](const auto& field) {

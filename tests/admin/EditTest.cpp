@@ -7,6 +7,7 @@ namespace waybill::test {
 class EditTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(EditTest);
     CPPUNIT_TEST(aQueueWithAConsumerLastsARestart);
+    CPPUNIT_TEST(noConsumerGetsTheSettingsOfAnother);
     CPPUNIT_TEST(routesAndLinksTakeEffectLive);
     CPPUNIT_TEST(settingsChangeOnlyWhatDiffers);
     CPPUNIT_TEST(aFileIsCheckedAppliedAndRolledBack);
@@ -58,6 +59,18 @@ class EditTest : public CppUnit::TestFixture {
         _site.must("DELETE", path + "?force");
         ASSERT_IS(readFile(_site.file()), before);
         ASSERT_IS(_site.names("Shop:In"), "b");
+    }
+
+    void noConsumerGetsTheSettingsOfAnother() {
+        _site.start();
+        const std::string path = "definitions/queues/Twins";
+        const std::string echo = R"({"class": "waybill.Echo", "method": "onMessage"})";
+        _site.must("PUT", path, "{\"consumers\": [" + echo + ',' + echo + "]}");
+        const auto refused = _site.as("ann", "PUT", path, "{\"consumers\": [" + echo + "]}");
+        ASSERT_IS(refused.status, 409);
+        ASSERT_CONTAINS(refused["message"], "several consumers of the class 'waybill.Echo'");
+        ASSERT_IS(_site.must("PUT", path, _site.must("GET", path).body)["patch"], "");
+        _site.must("PUT", path, R"({"consumers": []})");
     }
 
     void routesAndLinksTakeEffectLive() {
