@@ -1,34 +1,13 @@
 #include "services/admin/Input.h"
 
 #include "container/Text.h"
-#include "services/net/HttpError.h"
-
-#include <Poco/JSON/Object.h>
-#include <Poco/JSON/Parser.h>
+#include "services/message/JsonInput.h"
 
 namespace waybill::admin {
 namespace {
 
 using Poco::Dynamic::Var;
 using ObjectPtr = Poco::JSON::Object::Ptr;
-
-/// POCO's parser recurses without a limit.
-void checkDepth(std::string_view json) {
-    constexpr int maxDepth = 16;
-    int depth = 0;
-    bool quoted = false;
-    for (std::size_t at = 0; at < json.size(); ++at) {
-        const char c = json[at];
-        if (c == '\\')
-            ++at;
-        else if (c == '"')
-            quoted = !quoted;
-        else if (!quoted && (c == ']' || c == '}'))
-            --depth;
-        else if (!quoted && (c == '[' || c == '{') && ++depth > maxDepth)
-            throw HttpError(400, "the JSON is nested more than " + std::to_string(maxDepth) + " deep");
-    }
-}
 
 template <typename Type>
 std::optional<Type> field(const Var& object, const std::string& key, const char* wanted) {
@@ -46,22 +25,18 @@ struct Input::Value {
     Var json;
 };
 
-Input::Input(const Value& value, const std::string& title, const Known* known)
+Input::Input(const Value& value, const std::string& title, const Known& known)
     : _value(std::make_shared<Value>(value)) {
     if (value.json.type() != typeid(ObjectPtr))
         throw HttpError(400, title + " must be a JSON object");
     for (const auto& entry : *value.json.extract<ObjectPtr>())
-        if (known && std::find(known->begin(), known->end(), entry.first) == known->end())
+        if (std::find(known.begin(), known.end(), entry.first) == known.end())
             throw HttpError(400,
-                            title + " has no field " + quote(entry.first) + suggestion(entry.first, *known));
+                            title + " has no field " + quote(entry.first) + suggestion(entry.first, known));
 }
 
-Input Input::parse(std::string_view json, const Known& known) try {
-    checkDepth(json);
-    return {
-        {Poco::JSON::Parser().parse(std::string(withoutByteOrderMark(json)))}, "the request's body", &known};
-} catch (const Poco::Exception&) {
-    throw HttpError(400, "the request's body is not JSON in UTF-8");
+Input Input::parse(std::string_view json, const Known& known) {
+    return {{parseJsonBody(json)}, "the request's body", known};
 }
 
 std::optional<std::string> Input::text(const std::string& key) const {
@@ -89,7 +64,7 @@ std::optional<bool> Input::flag(const std::string& key) const {
 
 std::optional<Input> Input::object(const std::string& key, const Known& known) const {
     const auto value = field<ObjectPtr>(_value->json, key, "an object");
-    return value ? std::optional(Input({*value}, quote(key), &known)) : std::nullopt;
+    return value ? std::optional(Input({*value}, quote(key), known)) : std::nullopt;
 }
 
 std::optional<std::vector<Input>> Input::objects(const std::string& key, const Known& known) const {
@@ -98,7 +73,7 @@ std::optional<std::vector<Input>> Input::objects(const std::string& key, const K
         return std::nullopt;
     std::vector<Input> all;
     for (const Var& item : **items)
-        all.push_back({{item}, "each of " + quote(key), &known});
+        all.push_back({{item}, "each of " + quote(key), known});
     return all;
 }
 
@@ -106,7 +81,7 @@ std::map<std::string, std::string> Input::texts(const std::string& key) const {
     std::map<std::string, std::string> all;
     if (const auto value = field<ObjectPtr>(_value->json, key, "an object"))
         for (const auto& entry : **value)
-            all[entry.first] = Input({*value}, key, nullptr).text(entry.first).value_or("");
+            all[entry.first] = field<std::string>(*value, entry.first, "a text").value_or("");
     return all;
 }
 

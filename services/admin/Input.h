@@ -30,7 +30,7 @@ public:
 private:
     struct Value;
 
-    Input(const Value& value, const std::string& title, const Known* known);
+    Input(const Value& value, const std::string& title, const Known& known);
 
     std::shared_ptr<const Value> _value;
 };

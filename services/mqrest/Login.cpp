@@ -1,11 +1,8 @@
 #include "services/mqrest/Login.h"
 
-#include "container/Text.h"
 #include "services/auth/HttpLogin.h"
 #include "services/message/Json.h"
-
-#include <Poco/JSON/Object.h>
-#include <Poco/JSON/Parser.h>
+#include "services/message/JsonInput.h"
 
 namespace waybill::mqrest {
 namespace {
@@ -30,17 +27,12 @@ HttpResponse settingCookie(const std::string& token, bool secure) {
                                   "; HttpOnly; SameSite=Strict" + (secure ? "; Secure" : ""));
 }
 
-/// The parser's own words are left out, as they may show a part of the password.
-std::optional<Credentials> credentialsIn(const std::string& body) {
-    try {
-        const auto object = Poco::JSON::Parser()
-                                .parse(std::string(withoutByteOrderMark(body)))
-                                .extract<Poco::JSON::Object::Ptr>();
-        return Credentials{object->get("username").extract<std::string>(),
-                           object->get("password").extract<std::string>()};
-    } catch (const Poco::Exception&) {
-        return std::nullopt;
-    }
+std::optional<Credentials> credentialsIn(const std::string& body) try {
+    const auto object = parseJsonBody(body).extract<Poco::JSON::Object::Ptr>();
+    return Credentials{object->get("username").extract<std::string>(),
+                       object->get("password").extract<std::string>()};
+} catch (const std::exception&) {
+    return std::nullopt;
 }
 
 HttpResponse loginOutcome(Authenticator& authenticator, const Login& login, bool secure) {

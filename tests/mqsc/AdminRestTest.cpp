@@ -73,7 +73,7 @@ class AdminRestTest : public CppUnit::TestFixture {
         const std::string before = site.definitions();
         const std::tuple<std::string, std::string, const char*> table[] = {
             {queues, "{", "not JSON"},
-            {queues, std::string(5000, '['), "brackets"},
+            {queues, std::string(5000, '['), "nested more than 16 deep"},
             {queues, "[]", "must be a JSON object"},
             {queues, "{}", "'name' must be given"},
             {queues, R"({"name":"A\nDELETE QL(B) "})", "line end"},
@@ -89,6 +89,8 @@ class AdminRestTest : public CppUnit::TestFixture {
             ASSERT_IS(answer.substr(0, 3), "400");
         }
         ASSERT_IS(site.definitions(), before);
+        ASSERT_CONTAINS(ask(site, "POST", mqsc, plain("DEF QL(A) DESCR('" + std::string(600, '[') + "')")),
+                        "AMQ8006I");
     }
 
     void runsCommandsInBothForms() {

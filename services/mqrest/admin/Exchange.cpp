@@ -1,26 +1,14 @@
 #include "services/mqrest/admin/Exchange.h"
 
 #include "container/Text.h"
-
-#include <Poco/JSON/Parser.h>
+#include "services/message/JsonInput.h"
 
 namespace waybill::mqrest {
-namespace {
 
-/// Bounds the depth, which the parser does not.
-constexpr std::ptrdiff_t maxBrackets = 500;
-
-} // namespace
-
-Poco::JSON::Object::Ptr Exchange::json() const {
-    if (std::count_if(body.begin(), body.end(), [](char c) { return c == '{' || c == '['; }) > maxBrackets)
-        throw RestError(faults::badValue,
-                        "the body has more than " + std::to_string(maxBrackets) + " brackets");
-    try {
-        return objectOf(Poco::JSON::Parser().parse(std::string(withoutByteOrderMark(body))), "the body");
-    } catch (const Poco::Exception& error) {
-        throw RestError(faults::badValue, "the body is not JSON: " + error.message());
-    }
+Poco::JSON::Object::Ptr Exchange::json() const try {
+    return objectOf(parseJsonBody(body), "the body");
+} catch (const HttpError& error) {
+    throw RestError(faults::badValue, error.what());
 }
 
 void Exchange::allowParameters(std::initializer_list<std::string_view> names) const {
