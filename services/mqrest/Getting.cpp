@@ -3,6 +3,7 @@
 #include "services/message/HttpLeases.h"
 #include "services/message/HttpMessages.h"
 #include "services/mqrest/Descriptor.h"
+#include "services/mqrest/DigestLog.h"
 #include "services/mqrest/Messaging.h"
 #include "services/mqrest/Text.h"
 #include "services/net/Ascii.h"
@@ -60,11 +61,17 @@ private:
         } catch (const RestError& error) {
             return leave(delivery, error, responder);
         }
-        if (const Textual textual = textuality(*delivery.message); textual != Textual::Unread)
+        const Textual textual = textuality(*delivery.message);
+        if (textual != Textual::Unread && !showsDigest(*delivery.message))
             return answer(delivery, textual == Textual::Yes, responder);
-        if (!_backend->workers->post(
-                [self = shared_from_this(), delivery, responder] { self->inspect(delivery, responder); }))
+        if (!_backend->workers->post([self = shared_from_this(), delivery, textual, responder] {
+                self->answerLater(delivery, textual, responder);
+            }))
             leave(delivery, RestError(Status::Stopping), responder);
+    }
+
+    bool showsDigest(const Message& message) const {
+        return !message.correlationId.empty() && needsDigest(message.correlationId, _version);
     }
 
     /// A reload may have come while the request waited.
@@ -78,10 +85,15 @@ private:
         requireReadRight(*user, _queue, takes);
     }
 
-    /// On a worker.
-    void inspect(const Delivery& delivery, const Responder& responder) {
+    /// On a worker, for an answer that needs the disk.
+    void answerLater(const Delivery& delivery, Textual textual, const Responder& responder) {
+        const Message& message = *delivery.message;
         try {
-            answer(delivery, hasUtf8Body(*delivery.message, _gone), responder);
+            if (showsDigest(message))
+                _backend->digests->keep({message.correlationId});
+            answer(delivery,
+                   textual == Textual::Unread ? hasUtf8Body(message, _gone) : textual == Textual::Yes,
+                   responder);
         } catch (const StoreAway&) {
             leave(delivery, RestError(Status::StoreAway), responder);
         } catch (...) {

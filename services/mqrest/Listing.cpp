@@ -2,6 +2,7 @@
 #include "services/message/Options.h"
 #include "services/message/Paging.h"
 #include "services/mqrest/Descriptor.h"
+#include "services/mqrest/DigestLog.h"
 #include "services/mqrest/Messaging.h"
 #include "services/mqrest/Text.h"
 #include "services/net/WorkerPool.h"
@@ -68,10 +69,16 @@ private:
         if (page.status != Status::Ok)
             return refuse(_responder, page.status);
         const Millis now = _backend->engine.now();
-        for (const MessagePtr& message : page.messages)
-            if (message->dueAt <= now && !message->expired(now))
-                _entries.push_back({message->id, _backend->correlationIds->format(*message, _version),
-                                    textuality(*message) != Textual::No});
+        std::vector<std::string> digested;
+        for (const MessagePtr& message : page.messages) {
+            if (message->dueAt > now || message->expired(now))
+                continue;
+            _entries.push_back({message->id, _backend->correlationIds->format(*message, _version),
+                                textuality(*message) != Textual::No});
+            if (needsDigest(message->correlationId, _version))
+                digested.push_back(message->correlationId);
+        }
+        _backend->digests->keep(digested);
         _next = page.next;
         if (_next && room() != 0)
             askForPage();

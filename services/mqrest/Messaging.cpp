@@ -77,11 +77,11 @@ private:
 } // namespace
 
 Backend::Backend(Engine& itsEngine, std::shared_ptr<const Authenticator> itsUsers,
-                 std::shared_ptr<CorrelationIds> itsIds, std::shared_ptr<WorkerPool> itsWorkers,
-                 const void* itsService)
+                 std::shared_ptr<CorrelationIds> itsIds, std::shared_ptr<DigestLog> itsDigests,
+                 std::shared_ptr<WorkerPool> itsWorkers, const void* itsService)
     : engine(itsEngine), users(std::move(itsUsers)), correlationIds(std::move(itsIds)),
-      workers(std::move(itsWorkers)), service(itsService), server(engine.topology()->server),
-      maxMessageSize(engine.topology()->maxMessageSize) {}
+      digests(std::move(itsDigests)), workers(std::move(itsWorkers)), service(itsService),
+      server(engine.topology()->server), maxMessageSize(engine.topology()->maxMessageSize) {}
 
 std::shared_ptr<Resources> makeMessaging(std::shared_ptr<const Backend> backend) {
     return std::make_shared<Messaging>(std::move(backend));

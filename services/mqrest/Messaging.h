@@ -12,16 +12,18 @@ class WorkerPool;
 namespace waybill::mqrest {
 
 class CorrelationIds;
+class DigestLog;
 
 /// What the messaging requests of one configuration work with.
 struct Backend : std::enable_shared_from_this<Backend> {
     Backend(Engine& itsEngine, std::shared_ptr<const Authenticator> itsUsers,
-            std::shared_ptr<CorrelationIds> itsIds, std::shared_ptr<WorkerPool> itsWorkers,
-            const void* itsService);
+            std::shared_ptr<CorrelationIds> itsIds, std::shared_ptr<DigestLog> itsDigests,
+            std::shared_ptr<WorkerPool> itsWorkers, const void* itsService);
 
     Engine& engine;
     const std::shared_ptr<const Authenticator> users;
     const std::shared_ptr<CorrelationIds> correlationIds;
+    const std::shared_ptr<DigestLog> digests;
     /// For work that would hold up a loop or the engine's thread.
     const std::shared_ptr<WorkerPool> workers;
     /// Owns the reads.

@@ -4,6 +4,7 @@
 #include "services/message/Broker.h"
 #include "services/message/LoginListeners.h"
 #include "services/message/MessageService.h"
+#include "services/mqrest/DigestLog.h"
 #include "services/mqrest/Ids.h"
 #include "services/mqrest/Messaging.h"
 #include "services/mqrest/RestHandler.h"
@@ -14,13 +15,16 @@ namespace {
 
 /// The running part.
 struct RestListeners {
-    explicit RestListeners(Parts& parts)
-        : broker(parts.get<Broker>()), authenticator(Authenticator::of(parts)), listeners(broker->loops()) {}
+    explicit RestListeners(Runtime& runtime)
+        : broker(runtime.parts.get<Broker>()), authenticator(Authenticator::of(runtime.parts)),
+          digests(std::make_shared<mqrest::DigestLog>(runtime.plan.dataDirectory(), *correlationIds)),
+          listeners(broker->loops()) {}
 
     const std::shared_ptr<Broker> broker;
     const std::shared_ptr<Authenticator> authenticator;
     const std::shared_ptr<WorkerPool> workers = std::make_shared<WorkerPool>("rest", 4);
     const std::shared_ptr<mqrest::CorrelationIds> correlationIds = std::make_shared<mqrest::CorrelationIds>();
+    const std::shared_ptr<mqrest::DigestLog> digests;
     HttpListeners listeners;
 };
 
@@ -36,7 +40,7 @@ public:
     void prepare(Runtime& runtime) override {
         _running = runtime.parts.find<RestListeners>();
         if (!_running)
-            runtime.parts.put(_running = std::make_shared<RestListeners>(runtime.parts));
+            runtime.parts.put(_running = std::make_shared<RestListeners>(runtime));
         if (_makeAdmin)
             _admin = _makeAdmin(runtime, *_configuration);
         prepareListeners(_running->listeners);
@@ -48,9 +52,9 @@ public:
     }
 
     void commit(Runtime& /*runtime*/) noexcept override {
-        const auto backend =
-            std::make_shared<mqrest::Backend>(_running->broker->engine(), _running->authenticator,
-                                              _running->correlationIds, _running->workers, _running.get());
+        const auto backend = std::make_shared<mqrest::Backend>(
+            _running->broker->engine(), _running->authenticator, _running->correlationIds, _running->digests,
+            _running->workers, _running.get());
         _running->listeners.commit(std::make_shared<mqrest::RestHandler>(
             *_running->authenticator, messagingEnabled ? mqrest::makeMessaging(backend) : nullptr, _admin));
         if (!messagingEnabled)

@@ -1,5 +1,7 @@
 #include "tests/rest/RestSite.h"
 
+#include "services/mqrest/DigestLog.h"
+#include "services/mqrest/Ids.h"
 #include "tests/support/Sanitizers.h"
 
 #include <csignal>
@@ -37,6 +39,8 @@ class RestSafetyTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(manyReadersGetEachMessageOnce);
     CPPUNIT_TEST(aLeaseIsAcknowledgedRenewedOrReleased);
     CPPUNIT_TEST(aRepeatedKeyStoresNothing);
+    CPPUNIT_TEST(aDigestOutlastsACrash);
+    CPPUNIT_TEST(theLogOfDigestsIsBoundedAndSurvivesDamage);
     CPPUNIT_TEST(aStopEndsWaitingGets);
     CPPUNIT_TEST_SUITE_END();
 
@@ -197,6 +201,41 @@ class RestSafetyTest : public CppUnit::TestFixture {
         ASSERT_IS(site.depth("Q"), 1);
         ASSERT_IS(site.raw("POST", message, RestSite::as("ann", key), "y").status, 201);
         ASSERT_IS(site.depth("Q"), 2);
+    }
+
+    void aDigestOutlastsACrash() {
+        const std::string header = "ibm-mq-md-correlationId";
+        const std::string taken = "an invoice number that is longer than 24 bytes";
+        const std::string listed = taken + ", too";
+        RestSite site;
+        site.start();
+        site.put("request", {{header, taken}});
+        const std::string first = site.take("", 2).header(header);
+        site.put("request", {{header, listed}});
+        const std::string list = site.call("GET", "queue/Q/messagelist", {}, {}, 1).body;
+        const std::string second = list.substr(list.find("\"ff23") + 1, 48);
+        site.kill();
+        site.start();
+        ASSERT_IS(site.put("reply", {{header, first}}, 2).status, 201);
+        ASSERT_IS(site.take("?correlationId=" + second, 1).body, "request");
+        ASSERT_IS(site.take().header(header), taken);
+    }
+
+    void theLogOfDigestsIsBoundedAndSurvivesDamage() {
+        using mqrest::CorrelationIds;
+        const Scratch folder;
+        const auto textOf = [](int number) { return std::string(30, '\n') + std::to_string(number); };
+        for (int number = 0; number < 5; ++number) {
+            CorrelationIds ids;
+            mqrest::DigestLog(folder.path(), ids, 2).keep({textOf(number), textOf(number)});
+            folder.write("correlation-ids", readFile(folder.path() / "correlation-ids") + "\ncut?");
+        }
+        CorrelationIds ids;
+        const mqrest::DigestLog log(folder.path(), ids, 2);
+        for (int number = 0; number < 5; ++number) {
+            const std::string digest = CorrelationIds().format({.correlationId = textOf(number)}, 1);
+            ASSERT_IS(ids.parse(digest, 1), number < 2 ? digest : textOf(number));
+        }
     }
 
     void aStopEndsWaitingGets() {
