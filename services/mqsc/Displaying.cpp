@@ -61,7 +61,7 @@ public:
         if (attribute->isNumber && !parseDigits(_words[2]))
             throw Failure(faults::badValue,
                           "WHERE: " + key() + " is a number, and " + quote(_words[2]) + " is none");
-        const auto order = attribute->isNumber ? *parseDigits(attribute->value) <=> *parseDigits(_words[2])
+        const auto order = attribute->isNumber ? parseDigits(attribute->value) <=> parseDigits(_words[2])
                                                : attribute->value <=> _words[2];
         return isAmong(relation, std::is_lt(order)   ? "NE LT LE"
                                  : std::is_gt(order) ? "NE GT GE"
@@ -129,6 +129,7 @@ void show(const Execution& execution, const View& view) {
     const Catalog::Items& items = execution.catalog.all(view.family);
     for (auto item = items.lower_bound(pattern.substr(0, pattern.size() - (isGeneric ? 1 : 0)));
          item != items.end() && matches(item->first, pattern); ++item) {
+        ++execution.examined;
         auto attributes = view.describe(item->second);
         if (!attributes)
             continue;

@@ -24,6 +24,8 @@ struct Execution {
     Catalog& catalog;
     Broker& broker;
     PendingLinks& pendingLinks;
+    /// How many objects the script's DISPLAY commands have looked at.
+    std::size_t& examined;
     Result& result;
     /// Who asks, for the history of the messages that it removes.
     const std::string& by;

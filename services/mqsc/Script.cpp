@@ -53,10 +53,13 @@ private:
             if (command.verb == "DISPLAY" && _displayed > maxDisplayed + index)
                 throw Failure(faults::unexpected,
                               "A script displays at most " + std::to_string(maxDisplayed) + " objects");
+            if (command.verb == "DISPLAY" && _examined > maxExamined)
+                throw Failure(faults::unexpected,
+                              "A script looks at " + std::to_string(maxExamined) + " objects at most");
             if (result.changes)
                 awaitPings();
-            Execution execution{command, _catalog,     _broker,     _pendingLinks,
-                                result,  _caller.name, hasPending()};
+            Execution execution{command,   _catalog, _broker,      _pendingLinks,
+                                _examined, result,   _caller.name, hasPending()};
             execute(execution);
             if (!execution.linkToPing.empty())
                 _report.pings[execution.linkToPing].push_back(index);
@@ -107,6 +110,7 @@ private:
     std::vector<std::pair<std::size_t, std::function<void(Result&)>>> _onceLive;
     PendingLinks _pendingLinks;
     std::size_t _displayed = 0;
+    std::size_t _examined = 0;
 };
 
 } // namespace

@@ -14,6 +14,8 @@ inline constexpr std::size_t maxScriptBytes = 16 << 20;
 inline constexpr std::size_t maxCommands = 50'000;
 /// Once a script has displayed this many objects, its further DISPLAY commands fail.
 inline constexpr std::size_t maxDisplayed = 100'000;
+/// The same for the objects that they look at, which a filter may keep from being displayed.
+inline constexpr std::size_t maxExamined = 1'000'000;
 
 struct Caller {
     /// For the history of the messages that it removes, such as "MQSC user ann".

@@ -53,6 +53,7 @@ class CommandTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(aRepeatedDefinitionMakesTheFilesLive);
     CPPUNIT_TEST(takesWhatDumpsAndMonitorsWrite);
     CPPUNIT_TEST(saysWhatHasNoEffectYet);
+    CPPUNIT_TEST(searchesThatShowNothingHaveALimitToo);
     CPPUNIT_TEST(echoesNoPassword);
     CPPUNIT_TEST(exitsAsRunmqscDoes);
     CPPUNIT_TEST_SUITE_END();
@@ -283,6 +284,22 @@ class CommandTest : public CppUnit::TestFixture {
                 {"DEF LISTENER(L) IPADDR('127.0.0.1') CONTROL(QMGR) PORT(" + std::to_string(freePort()) + ')',
                  {"!until STOP"}},
                 {"ALT LISTENER(L) CONTROL(MANUAL)", {"until STOP LISTENER"}}});
+    }
+
+    void searchesThatShowNothingHaveALimitToo() {
+        const MqscSite site;
+        std::string definitions;
+        std::string searches;
+        for (int count = 0; count < 1000; ++count) {
+            definitions += "DEF QL(Q" + std::to_string(count) + ")\n";
+            searches += "DIS QREMOTE(Q*)\n";
+        }
+        site.apply(definitions);
+        const std::string refusal = "looks at 1000000 objects at most";
+        ASSERT_IS(site.run(searches).output.find(refusal), std::string::npos);
+        const std::string output = site.run(searches + searches + "DEF QL(LAST)").output;
+        ASSERT_CONTAINS(output, refusal);
+        ASSERT_CONTAINS(site.definitions(), "LAST");
     }
 
     void echoesNoPassword() {
