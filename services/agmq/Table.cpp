@@ -222,12 +222,10 @@ Table Table::read(const std::filesystem::path& file, const std::string& bytes, c
 }
 
 std::string tableText(const std::filesystem::path& file, const std::string& bytes) {
-    std::string text = Poco::replace(bytes, "\r\n", "\n");
+    std::string text = Poco::replace(std::string(withoutByteOrderMark(bytes)), "\r\n", "\n");
     std::replace(text.begin(), text.end(), '\r', '\n');
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
         throw ConfigError({file, 1, 1}, "the table is in UTF-16; save it as CSV in UTF-8");
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
-        text.erase(0, mark.size());
     return text + '\n';
 }
 

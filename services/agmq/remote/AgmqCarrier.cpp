@@ -63,7 +63,8 @@ public:
 
 private:
     link::Response sendFrame(const Request& request) {
-        return link::exchangeFrame(_caller, request, batchPath + encodePathSegment(_destination->queue),
+        return link::exchangeFrame(_caller, request,
+                                   encodePathSegment(_destination->queue).insert(0, batchPath),
                                    _destination->credentials);
     }
 

@@ -10,7 +10,8 @@
 namespace waybill::agmq {
 
 /// Where batches go, followed by the queue's name. Other AGMQ servers find no queue there.
-inline const std::string batchPath = std::string(link::httpPath) + "?queue=";
+inline constexpr std::string_view batchPath = "/waybill/link?queue=";
+static_assert(batchPath.starts_with(link::httpPath));
 
 /// In the answer of a server that has understood the headers.
 inline constexpr const char* serverHeader = "Waybill-Server";
