@@ -140,3 +140,26 @@ test('MQSC runs, and asks before it deletes', async t => {
     await ui.confirm('Run');
     assert.doesNotMatch(server.read('message.xml'), /NEW/);
 });
+
+test('a script that is submitted twice while it runs is sent once', async t => {
+    const ui = await openConsole(t, await startServer(t), 'settings/mqsc');
+    const held = [];
+    await ui.page.route('**/api/v1/mqsc', route => held.push(route));
+    await ui.fill('Commands', 'DEFINE QLOCAL(ONCE)', ui.main);
+    await ui.main.getByRole('button', { name: 'Run' }).dblclick();
+    await ui.page.keyboard.press('Control+Enter');
+    await eventually(() => held.length > 0, true);
+    await held[0].continue();
+    await ui.see('Queue created');
+    assert.equal(held.length, 1);
+});
+
+test('the overview leads to the files that have changed', async t => {
+    const server = await startServer(t);
+    server.write('message.xml', configure('MessageService', [queue('Later')]));
+    const ui = await openConsole(t, server);
+    await ui.main.getByRole('link', { name: 'Open the files' }).click();
+    await ui.press('Apply them');
+    await ui.see('The files are applied.');
+    assert.equal(await server.depth('Later'), 0);
+});

@@ -49,3 +49,16 @@ test('an edit leaves the line ends of all other lines as they were', async t => 
         cases.map(({ wanted }) => wanted),
     );
 });
+
+test('an object in place of a text gives no element its attributes', async t => {
+    const server = await startServer(t);
+    const overview = await server.api('GET', 'overview');
+    const ui = await openConsole(t, server);
+    const entry = { time: overview.time, who: 'ann', action: 'put', subject: 'Q', outcome: 'done' };
+    await ui.page.route('**/api/v1/audit?*', route =>
+        route.fulfill({ json: { entries: [{ ...entry, detail: { id: 'planted' } }] } }),
+    );
+    await ui.go('audit');
+    await ui.row('Put').waitFor();
+    assert.equal(await ui.page.locator('#planted').count(), 0);
+});

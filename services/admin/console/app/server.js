@@ -18,6 +18,17 @@ export class ApiError extends Error {
 /** @param {unknown} error @param {number} status */
 export const hasStatus = (error, status) => error instanceof ApiError && error.status === status;
 
+/** The prototype of a server's objects, by which h() tells them from attributes. A site can send anything. */
+const received = {};
+
+/** @param {Response} response */
+export const jsonOf = async response =>
+    JSON.parse(await response.text(), (_, value) =>
+        value && typeof value === 'object' && !Array.isArray(value)
+            ? Object.setPrototypeOf(value, received)
+            : value,
+    );
+
 export class Server {
     /** @type {Schema['Session'] | undefined} */
     session;
@@ -95,7 +106,7 @@ export class Server {
         // A proxy's refusal is not JSON.
         throw new ApiError(
             response.status,
-            await response.json().catch(() => ({
+            await jsonOf(response).catch(() => ({
                 error: 'unreachable',
                 message: `The server answered ${response.status} ${response.statusText}.`,
             })),
@@ -114,7 +125,7 @@ export class Server {
             params,
             payload && { body: JSON.stringify(payload), headers: { 'Content-Type': 'application/json' } },
         );
-        return response.status === 204 ? /** @type {Reply<M, R>} */ (undefined) : response.json();
+        return response.status === 204 ? /** @type {Reply<M, R>} */ (undefined) : jsonOf(response);
     }
 }
 

@@ -31,11 +31,11 @@ function sidebar(session) {
         h('a.brand', { href: home.href([]) }, h('img', { src: 'logo.svg', alt: '' }), 'Waybill'),
         h(
             'div.server',
-            h('i.dot', { 'data-tone': isStale() ? undefined : server.overview?.health }),
+            h('i.dot', { 'data-tone': isCutOff() ? undefined : server.overview?.health }),
             h(
                 'div.grow',
                 h('strong', server.site ?? session.server),
-                muted(isStale() ? 'No connection' : healthText()),
+                muted(isCutOff() ? 'No connection' : healthText()),
             ),
         ),
         h(
@@ -68,6 +68,8 @@ function sidebar(session) {
 
 const isRefused = () => hasStatus(current.failure, 403) || hasStatus(current.failure, 404);
 const isStale = () => current.failure !== undefined && !isRefused();
+/** A search that the server finds fault with, such as for half an id, has reached it. */
+const isCutOff = () => isStale() && !hasStatus(current.failure, 400);
 
 const healthText = () =>
     current.server.overview &&

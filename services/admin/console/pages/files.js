@@ -105,6 +105,10 @@ export function filesPage(server, name) {
         const draft = drafts.get(address);
         const errors = draft?.errors ?? list.errors;
         const editable = file.editable && !file.masked;
+        // Only the problems know of files that are not listed, such as certificates.
+        const hasDrifted =
+            list.files.some(each => each.changed) ||
+            server.overview?.problems.some(({ kind }) => kind === 'files-changed');
 
         /** @param {string} text */
         function change(text) {
@@ -116,7 +120,7 @@ export function filesPage(server, name) {
         return [
             settingsHeading(server, 'Files'),
             readOnlyNotice(file.readOnly),
-            list.files.some(each => each.changed) &&
+            hasDrifted &&
                 banner(
                     'warning',
                     'Files have changed on disk, and differ from what runs.',

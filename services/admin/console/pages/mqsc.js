@@ -1,5 +1,6 @@
 // Running MQSC commands.
 import { definePage } from '../app/live.js';
+import { jsonOf } from '../app/server.js';
 import { openDialog } from '../ui/dialog.js';
 import { h } from '../ui/dom.js';
 import { field, textArea } from '../ui/form.js';
@@ -19,7 +20,7 @@ export function mqscPage(server) {
 
     async function run() {
         const response = await server.fetch('post', 'mqsc', {}, { body: script.commands });
-        ({ results, warnings } = await response.json());
+        ({ results, warnings } = await jsonOf(response));
     }
 
     function runOrAsk() {

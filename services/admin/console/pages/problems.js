@@ -9,14 +9,11 @@ import { deadLetters } from './queue-actions.js';
 const shownAtFirst = 6;
 
 /** Where to do something about it. @param {Server} server @param {Schema['Problem']} problem */
-function remedy(server, { kind, queue, link: linkName, file }) {
+function remedy(server, { kind, queue, link: linkName }) {
     if (kind === 'dead-letters') return link(server.href(['queues', deadLetters]), 'Dead letters');
     if (linkName) return link(server.href(['links'], { filter: linkName }), 'Show the link');
     if (queue) return link(server.href(['queues', queue]), 'Open the queue');
-    return (
-        kind === 'files-changed' &&
-        link(server.href(['settings', 'files', ...(file ? [file] : [])]), 'Open the files')
-    );
+    return kind === 'files-changed' && link(server.href(['settings', 'files']), 'Open the files');
 }
 
 /**

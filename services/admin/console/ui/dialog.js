@@ -25,7 +25,7 @@ export function openDialog({ title, body, submit, buttons, look }) {
     let failure = '';
 
     async function run() {
-        if (busy || !submit) return;
+        if (!submit) return;
         busy = true;
         failure = '';
         try {

@@ -13,13 +13,15 @@ class Tag {
     }
 }
 
-const svgTags = new Set(['svg', 'g', 'path', 'line', 'rect', 'circle']);
+const svgTags = new Set(['svg', 'g', 'path']);
 const liveProperties = new Set(['value', 'checked', 'indeterminate']);
 
 /** @type {WeakMap<Node, {key: string, props: Props}>} */
 const drawn = new WeakMap();
 /** @type {Map<Element, () => Child>} */
 const roots = new Map();
+/** @type {WeakSet<Element>} Buttons and forms whose action has not ended. */
+const busy = new WeakSet();
 let scheduled = false;
 
 /**
@@ -28,11 +30,10 @@ let scheduled = false;
  * @param {Child[]} rest
  */
 export function h(selector, first, ...rest) {
-    const isChild =
-        typeof first !== 'object' || first === null || first instanceof Tag || Array.isArray(first);
-    return isChild
-        ? new Tag(selector, {}, [/** @type {Child} */ (first), ...rest])
-        : new Tag(selector, /** @type {Props} */ (first), rest);
+    // What a server sends has another prototype, so it never becomes attributes.
+    return first && Object.getPrototypeOf(first) === Object.prototype
+        ? new Tag(selector, /** @type {Props} */ (first), rest)
+        : new Tag(selector, {}, [/** @type {Child} */ (first), ...rest]);
 }
 
 /**
@@ -122,6 +123,19 @@ function create(child) {
     return element;
 }
 
+/**
+ * A second click or submit does nothing while the first is at work.
+ * @param {Element} element @param {Event} event @param {Function} handler
+ */
+function handle(element, event, handler) {
+    if (event.type !== 'click' && event.type !== 'submit') return handler(event);
+    if (busy.has(element)) return event.preventDefault();
+    const result = handler(event);
+    if (!(result instanceof Promise)) return result;
+    busy.add(element);
+    return result.finally(() => busy.delete(element));
+}
+
 /** @param {HTMLElement} element @param {Tag} tag */
 function drawElement(element, { props, children }) {
     // First, since a select's value must be among its options.
@@ -132,7 +146,7 @@ function drawElement(element, { props, children }) {
         if (name === 'key' || value === before[name]) continue;
         if (name.startsWith('on')) {
             /** @param {Event} event */
-            const handler = event => void act(() => /** @type {Function} */ (value)(event));
+            const handler = event => void act(() => handle(element, event, /** @type {Function} */ (value)));
             Reflect.set(element, name, value ? handler : null);
         } else if (name === 'style') {
             Object.assign(element.style, value);

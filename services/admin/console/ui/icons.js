@@ -21,7 +21,6 @@ const outlines = {
     more: 'M3 8h.6M7.7 8h.6M12.4 8h.6',
     back: 'M10 3.5 5.5 8l4.5 4.5',
     next: 'M6 3.5 10.5 8 6 12.5',
-    up: 'M8 13V3M4 7l4-4 4 4',
     theme: `${ring}M8 1.8v12.4M8 5l4.3-1.3M8 8l6-1.7M8 11l6-1.7`,
     keys: 'M1.5 4h13v8h-13zM5 9.5h6M4.5 6.7h.1M8 6.7h.1M11.5 6.7h.1',
     leave: 'M6.5 2.5h-4v11h4M6.5 8H14M11 5l3 3-3 3',
