@@ -3,6 +3,7 @@
 #include "container/Text.h"
 #include "services/net/HttpError.h"
 
+#include <Poco/JSON/Object.h>
 #include <Poco/JSON/Parser.h>
 
 namespace waybill {
