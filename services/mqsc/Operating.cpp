@@ -3,23 +3,14 @@
 #include "services/mqsc/Execution.h"
 #include "services/mqsc/Script.h"
 #include "services/net/Ascii.h"
+#include "services/queue/Await.h"
 
 #include <atomic>
-#include <future>
 #include <utility>
 
 /// CLEAR, START, STOP and PING.
 namespace waybill::mqsc {
 namespace {
-
-/// Waits for the answer to a request about a link.
-template <typename Answer, typename Request>
-Answer askLink(const std::string& link, const Request& request) {
-    const auto answer = std::make_shared<std::promise<Answer>>();
-    if (!request([answer](Answer given) { answer->set_value(std::move(given)); }))
-        throw Failure(faults::notFound, "The link " + quote(link) + " is not running");
-    return answer->get_future().get();
-}
 
 void requireOk(Status status) {
     if (status != Status::Ok)
@@ -27,15 +18,14 @@ void requireOk(Status status) {
 }
 
 void setPaused(const Broker& broker, const std::string& link, bool paused) {
-    requireOk(
-        askLink<Status>(link, [&](auto handler) { return broker.links().pause(link, paused, handler); }));
+    requireOk(await<Status>([&](auto done) {
+        if (!broker.links().pause(link, paused, done))
+            throw Failure(faults::notFound, "The link " + quote(link) + " is not running");
+    }));
 }
 
 void holdDelivery(Broker& broker, const std::string& queue, bool held) {
-    requireOk(askLink<Status>(queue, [&](auto handler) {
-        broker.engine().pause(queue, std::nullopt, held, handler);
-        return true;
-    }));
+    requireOk(await<Status>([&](auto done) { broker.engine().pause(queue, std::nullopt, held, done); }));
 }
 
 bool isSender(const Item& channel) {
@@ -54,12 +44,9 @@ void notePing(Result& result, const link::PingResult& ping) try {
 } // namespace
 
 void purge(const Execution& execution, const std::string& queue) {
-    const auto answer = std::make_shared<std::promise<std::pair<Status, SweepResult>>>();
-    execution.broker.engine().sweep({.action = Sweep::Action::Delete, .queue = queue, .by = execution.by},
-                                    [answer](Status status, SweepResult swept) {
-                                        answer->set_value({status, swept});
-                                    });
-    const auto [status, swept] = answer->get_future().get();
+    const Sweep all{.action = Sweep::Action::Delete, .queue = queue, .by = execution.by};
+    const auto [status, swept] =
+        await<std::pair<Status, SweepResult>>([&](auto done) { execution.broker.engine().sweep(all, done); });
     requireOk(status);
     if (swept.refused != 0)
         throw Failure(faults::inUse, std::to_string(swept.done) + " messages were removed, and " +
