@@ -239,8 +239,7 @@ std::shared_ptr<Broker> Api::brokerForUpload(const Operator& caller, const ApiRe
     const auto running = _state->monitor.running();
     if (!running || request.method != "POST" || !caller.may(Permission::Put))
         return nullptr;
-    const auto queue = match(putPath, RequestTarget::parse(request.target));
-    return queue && caller.reaches(queue->front()) ? running->broker : nullptr;
+    return match(putPath, RequestTarget::parse(request.target)) ? running->broker : nullptr;
 }
 
 void Api::update(Runtime& runtime) {

@@ -34,11 +34,6 @@ void Call::require(Permission permission) const {
     caller.require(permission);
 }
 
-void Call::requireReach(const std::string& queue) const {
-    if (!caller.reaches(queue))
-        throw HttpError(403, quote(queue) + " is not among the queues of " + quote(caller.name));
-}
-
 Broker& Call::broker() const {
     if (!running.broker)
         throw HttpError(404, "this server has no MessageService");
@@ -47,7 +42,6 @@ Broker& Call::broker() const {
 
 std::string Call::queue() const {
     const std::string& name = arguments.front();
-    requireReach(name);
     const auto topology = engine().topology();
     std::string behind = queueBehind(*topology, name);
     if (const auto status = engine().status(behind);
@@ -57,9 +51,9 @@ std::string Call::queue() const {
     if (topology->remotes.contains(behind) || topology->topics.contains(behind))
         throw HttpError(404, quote(name) + " holds no messages itself; 'resolve' shows where they go");
     std::vector<std::string> known;
+    known.reserve(topology->queues.size());
     for (const auto& other : topology->queues)
-        if (caller.reaches(other.first))
-            known.push_back(other.first);
+        known.push_back(other.first);
     std::sort(known.begin(), known.end());
     throw HttpError(404, "there is no queue " + quote(name) + suggestion(name, std::move(known)));
 }

@@ -5,8 +5,7 @@
 #include "services/auth/AuditLog.h"
 #include "services/net/HttpError.h"
 #include "services/net/RequestTarget.h"
-
-#include <future>
+#include "services/queue/Await.h"
 
 /// What the routes of the management API share. They run on workers, and may block.
 namespace waybill::admin {
@@ -26,15 +25,6 @@ inline constexpr std::string_view mistakes = "the configuration has mistakes";
 /// Throws the engine's refusal, unless it is Ok.
 void check(Status status);
 
-/// Calls `start` with a handler, and returns what that is given. If it is dropped, the server is stopping.
-template <typename Result, typename Start>
-Result await(const Start& start) {
-    auto promise = std::make_shared<std::promise<Result>>();
-    auto result = promise->get_future();
-    start([kept = std::move(promise)](auto... values) { kept->set_value(Result{std::move(values)...}); });
-    return result.get();
-}
-
 /// One request. Its functions throw HttpError.
 struct Call {
     const Operator& caller;
@@ -53,8 +43,6 @@ struct Call {
     AuditEntry audit;
 
     void require(Permission permission) const;
-    /// Refuses a queue that is not the caller's, whether or not it exists.
-    void requireReach(const std::string& queue) const;
 
     Broker& broker() const;
     Engine& engine() const { return broker().engine(); }

@@ -114,7 +114,6 @@ void refuseIfHolding(const Call& call, std::uint64_t messages) {
 
 ApiReply getQueue(Call& call) {
     const std::string& name = call.arguments.front();
-    call.requireReach(name);
     return look(call, [&](Json& json, const Plan& plan, const Entries& all) {
         const auto own = selected(
             all, [&](const Entry& each) { return queueTypes.contains(each.kind) && each.name() == name; });
@@ -206,7 +205,6 @@ void replaceRoutes(DefinitionEdit& definitions, const std::string& queue, const 
 
 ApiReply putQueue(Call& call) {
     const std::string& name = call.arguments.front();
-    call.requireReach(name);
     Input::Known known{"name", "type", "file", "line", "readOnly", "description", "consumers", "routes"};
     known.insert(known.end(), queueNumbers.begin(), queueNumbers.end());
     const Input input = Input::parse(call.request.body.bytes(), known);
@@ -236,7 +234,6 @@ ApiReply putQueue(Call& call) {
 
 ApiReply removeQueue(Call& call) {
     const std::string& name = call.arguments.front();
-    call.requireReach(name);
     return define(call, [&](DefinitionEdit& definitions) {
         auto ids = routesOf(definitions, name);
         if (const auto id = queueNamed(definitions, name))
@@ -260,7 +257,7 @@ ApiReply getLinks(Call& call) {
         std::map<std::string, Shown> links;
         std::string readOnly;
         for (const Entry& entry : all) {
-            if (entry.addresses.empty() || !call.caller.reaches(entry.name()))
+            if (entry.addresses.empty())
                 continue;
             Shown& link = links[entry.kind == Kind::Route ? linkOf(entry) : entry.name()];
             if (!link.first && readOnly.empty())
@@ -281,12 +278,9 @@ ApiReply getLinks(Call& call) {
 /// The Link of that name, or else the routes that make one.
 std::vector<Id> partsOfLink(const Call& call, const DefinitionEdit& definitions) {
     const std::string& name = call.arguments.front();
-    auto ids = idsWhere(definitions, [&](const Entry& each) {
+    return idsWhere(definitions, [&](const Entry& each) {
         return !each.addresses.empty() && (each.kind == Kind::Route ? linkOf(each) : each.name()) == name;
     });
-    for (const Id id : ids)
-        call.requireReach(definitions.entries()[id]->name());
-    return ids;
 }
 
 ApiReply putLink(Call& call) {
@@ -303,10 +297,8 @@ ApiReply putLink(Call& call) {
         refuseIfTaken(call, !ids.empty());
         for (const Id id : ids)
             definitions.change(id, changed(*definitions.entries()[id]));
-        if (ids.empty()) {
-            call.requireReach(call.arguments.front());
+        if (ids.empty())
             definitions.add(changed({Kind::Link, {{"name", call.arguments.front()}}, {Fields()}}));
-        }
     });
 }
 
@@ -413,9 +405,6 @@ void changeRemoteInterface(DefinitionEdit& definitions, const Input& input) {
 }
 
 ApiReply putSettings(Call& call) {
-    if (call.caller.queues)
-        throw HttpError(403,
-                        "the general settings apply to more than the queues of " + quote(call.caller.name));
     const Input input =
         Input::parse(call.request.body.bytes(), {"threads", "defaultWaitTime", "queueInterval", "verbose",
                                                  "remoteInterface", "readOnly"});

@@ -84,8 +84,7 @@ ConfigEdit::Origin originOf(const Operator& caller) {
 }
 
 bool mayChange(const Operator& caller, const SourceFile& file) {
-    return caller.may(file.kind == SourceFile::Kind::Xml ? Permission::Configure : Permission::EditTables) &&
-           (!caller.files || caller.files(file.path));
+    return caller.may(file.kind == SourceFile::Kind::Xml ? Permission::Configure : Permission::EditTables);
 }
 
 bool runs(const SourceFile& file, const Plan& plan) {

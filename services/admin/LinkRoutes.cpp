@@ -8,7 +8,7 @@ namespace {
 
 ApiReply list(Call& call) {
     Json json;
-    describeLinks(json.text("server", call.running.serverId), call, *call.snapshot());
+    describeLinks(json.text("server", call.running.serverId), *call.snapshot());
     return ApiReply::json(json.finish());
 }
 
@@ -17,23 +17,21 @@ LinkView namedLink(const Call& call) {
     call.monitor.forget();
     const auto now = call.snapshot();
     std::vector<std::string> known;
-    for (const LinkView* link : linksOf(*now, call.caller))
-        if (known.emplace_back(link->name) == call.arguments.front())
-            return *link;
+    for (const LinkView& link : now->links)
+        if (known.emplace_back(link.name) == call.arguments.front())
+            return link;
     throw HttpError(404, "there is no link " + quote(call.arguments.front()) +
                              suggestion(call.arguments.front(), known));
 }
 
 ApiReply report(const Call& call) {
     Json json;
-    describe(json, call, namedLink(call));
+    describe(json, namedLink(call));
     return ApiReply::json(json.finish());
 }
 
 ApiReply setPaused(const Call& call, bool paused) {
     const LinkView link = namedLink(call);
-    for (const std::string& queue : link.queues)
-        call.requireReach(queue);
     check(await<Status>([&](auto done) {
         if (!call.broker().links().pause(link.name, paused, done))
             throw HttpError(404, "there is no link " + quote(link.name));
@@ -90,9 +88,8 @@ ApiReply trace(Call& call) {
                 unreached[server] = maskSecrets(error);
             complete = complete && part.complete;
             for (const Passage& each : part.passages)
-                if (call.caller.reaches(each.queue.address.queue))
-                    found[{-each.origin.time, each.id.hex(), each.hops.size(), server, each.storedTime,
-                           each.endTime == 0, each.endTime, each.queue.text()}] = {server, each};
+                found[{-each.origin.time, each.id.hex(), each.hops.size(), server, each.storedTime,
+                       each.endTime == 0, each.endTime, each.queue.text()}] = {server, each};
         }
     }
 

@@ -98,10 +98,8 @@ Envelope envelopeOf(const Call& call) {
             throw HttpError(400, "'priority' is a number from 0 to 9");
         envelope.priority = static_cast<int>(*priority);
     }
-    if (const auto replyTo = call.text("replyTo"); replyTo && !replyTo->empty()) {
-        call.requireReach(*replyTo);
+    if (const auto replyTo = call.text("replyTo"); replyTo && !replyTo->empty())
         envelope.replyTo = Address::parse(*replyTo);
-    }
     for (const std::string& property : call.texts("property")) {
         const auto equals = property.find('=');
         if (equals == 0 || equals == std::string::npos)
@@ -125,7 +123,6 @@ Body stored(const Call& call) try {
 }
 
 ApiReply put(Call& call) {
-    call.requireReach(call.arguments.front());
     Put put{Address::parse(call.arguments.front()), envelopeOf(call), stored(call)};
     if (put.to.queue.empty())
         throw HttpError(400, "a message goes to QUEUE or QUEUE@SERVER");

@@ -69,10 +69,9 @@ private:
     std::vector<std::pair<const Item*, std::string>> _items;
 };
 
-void addQueues(Exposition& out, const Call& call, const Snapshot& now) {
+void addQueues(Exposition& out, const Snapshot& now) {
     using Queue = const QueueStatus&;
-    PerItem<QueueStatus> queues(out, queuesOf(now, call.caller),
-                                [](Queue q) { return label("queue", q.name); });
+    PerItem<QueueStatus> queues(out, allOf(now.queues), [](Queue q) { return label("queue", q.name); });
     queues.add("queue_messages", "Messages in the queue.", [](Queue q) { return q.usage.messages; });
     queues.add("queue_bytes", "The size of their bodies.", [](Queue q) { return q.usage.bytes; });
     queues.add("queue_delayed_messages", "Those that are not yet due.", &QueueStatus::delayed);
@@ -90,9 +89,9 @@ void addQueues(Exposition& out, const Call& call, const Snapshot& now) {
                [](Queue q) { return q.counters.deadLettered; });
 }
 
-void addLinks(Exposition& out, const Call& call, const Snapshot& now) {
+void addLinks(Exposition& out, const Snapshot& now) {
     using Link = const LinkView&;
-    PerItem<LinkView> links(out, linksOf(now, call.caller), [](Link l) { return label("link", l.name); });
+    PerItem<LinkView> links(out, allOf(now.links), [](Link l) { return label("link", l.name); });
     links.add("link_down", "1 if it fails or has stalled.", &LinkView::isDown);
     links.add("link_paused", "1 if it is paused.", &LinkView::isPaused);
     links.add("link_waiting_messages", "Messages that wait for it.",
@@ -126,8 +125,8 @@ std::string metricsText(const Call& call) {
     out.family("certificate_expiry_timestamp_seconds", "When a certificate or an authority expires.");
     for (const auto& [file, time] : call.running.certificates)
         out.sample(label("file", file.native()), time * second);
-    addQueues(out, call, *now);
-    addLinks(out, call, *now);
+    addQueues(out, *now);
+    addLinks(out, *now);
     return std::move(out.text);
 }
 

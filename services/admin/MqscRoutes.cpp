@@ -57,8 +57,6 @@ void record(const Call& call, const std::vector<mqsc::Result>& results) {
 ApiReply runScript(Call& call) {
     using enum Permission;
     const Operator& caller = call.caller;
-    if (caller.queues)
-        throw HttpError(403, "MQSC reaches more than the queues of " + quote(caller.name));
     const mqsc::Caller as{caller.name, originOf(caller),
                           !(caller.may(Configure) && caller.may(Operate) && caller.may(Delete))};
     mqsc::Report report;

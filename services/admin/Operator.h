@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <set>
 #include <string>
@@ -48,7 +47,6 @@ struct Operator {
     bool may(Permission permission) const { return permissions.contains(permission); }
     /// Throws HttpError 403 unless it may.
     void require(Permission permission) const;
-    bool reaches(std::string_view queue) const { return !queues || queues(queue); }
 
     /// For the audit log and the history of messages.
     std::string name;
@@ -60,13 +58,8 @@ struct Operator {
     bool canLogOut = false;
     bool reachesExtensions = true;
 
-    // These are optional, and any thread may call them.
-
-    /// The queues that the caller sees and may touch.
-    std::function<bool(std::string_view queue)> queues;
-    /// Which of the XML files and tables the caller may replace, by absolute path.
-    std::function<bool(const std::filesystem::path& file)> files;
-    /// Sees each edit and reload before it takes effect, and refuses it by throwing HttpError 403.
+    /// Optional. Sees each edit and reload before it takes effect, on any thread, and refuses it by throwing
+    /// HttpError 403.
     std::function<void(const Plan& running, const Plan& next)> vetChange;
 };
 

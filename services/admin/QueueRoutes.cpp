@@ -66,7 +66,7 @@ ApiReply list(Call& call) {
     if (call.caller.local)
         call.monitor.forget();
     const auto now = call.snapshot();
-    Queues queues = queuesOf(*now, call.caller);
+    Queues queues = allOf(now->queues);
     keepWanted(call, *now, queues);
     sortAsWanted(call, *now, queues);
 
@@ -155,7 +155,6 @@ Address addressIn(const Call& call, std::string_view parameter) {
     Address address = Address::parse(call.text(parameter).value_or(""));
     if (address.queue.empty())
         throw HttpError(400, quote(parameter) + " is QUEUE or QUEUE@SERVER");
-    call.requireReach(address.text());
     return address;
 }
 
@@ -176,8 +175,6 @@ ApiReply replay(Call& call) {
     const auto from = call.text("queue");
     if (from && from->empty())
         throw HttpError(400, "'queue' is empty; leave it out to replay the dead letters of every queue");
-    if (!call.caller.reaches(deadLetterQueue))
-        call.requireReach(from.value_or(deadLetterQueue));
     call.audit.subject = deadLetterQueue;
     return sweepReport("replayed", sweepAll(call, {.from = from.value_or("")}));
 }

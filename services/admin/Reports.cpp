@@ -79,7 +79,7 @@ void describe(Json& json, const Call& call, const QueueStatus& queue, const Tren
     show("failing", queue.failing);
 }
 
-void describe(Json& json, const Call& call, const LinkView& link) {
+void describe(Json& json, const LinkView& link) {
     json.text("name", link.name).text("state", stateOf(link)).text("address", maskSecrets(link.address));
     json.flag("branch", link.isBranch);
     for (const auto& [key, time] : {std::pair{"lastSuccessTime", link.lastSuccessTime},
@@ -93,7 +93,7 @@ void describe(Json& json, const Call& call, const LinkView& link) {
     json.number("depth", link.backlog.messages).number("bytes", link.backlog.bytes);
     std::vector<std::string> queues;
     for (const std::string& queue : link.queues)
-        if (queues.size() < maxQueuesOfLink && call.caller.reaches(queue))
+        if (queues.size() < maxQueuesOfLink)
             queues.push_back(queue);
     json.number("oldestAge", link.oldestAge).texts("queues", queues);
 }
@@ -104,25 +104,14 @@ void describe(Json& json, const Diagnostic& diagnostic) {
     json.text("message", maskSecrets(diagnostic.message));
 }
 
-std::vector<const QueueStatus*> queuesOf(const Snapshot& now, const Operator& caller) {
-    return selected(now.queues, [&](const QueueStatus& queue) { return caller.reaches(queue.name); });
-}
-
-std::vector<const LinkView*> linksOf(const Snapshot& now, const Operator& caller) {
-    return selected(now.links, [&](const LinkView& link) {
-        return !caller.queues || std::any_of(link.queues.begin(), link.queues.end(), caller.queues);
-    });
-}
-
 void describeQueues(Json& json, const Call& call, const Snapshot& now,
                     const std::vector<const QueueStatus*>& queues) {
     json.objects("queues", queues,
                  [&](const QueueStatus* queue) { describe(json, call, *queue, now.trendOf(queue->name)); });
 }
 
-void describeLinks(Json& json, const Call& call, const Snapshot& now) {
-    json.objects("links", linksOf(now, call.caller),
-                 [&](const LinkView* link) { describe(json, call, *link); });
+void describeLinks(Json& json, const Snapshot& now) {
+    json.objects("links", now.links, [&](const LinkView& link) { describe(json, link); });
 }
 
 } // namespace waybill::admin

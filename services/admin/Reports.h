@@ -9,7 +9,7 @@ namespace waybill::admin {
 
 void describe(Json& json, const Call& call, const Message& message);
 void describe(Json& json, const Call& call, const QueueStatus& queue, const Trend& trend);
-void describe(Json& json, const Call& call, const LinkView& link);
+void describe(Json& json, const LinkView& link);
 void describe(Json& json, const Diagnostic& diagnostic);
 
 /// The addresses of the items that pass.
@@ -22,13 +22,14 @@ std::vector<const Item*> selected(const std::vector<Item>& items, const Test& pa
     return found;
 }
 
-/// The caller's own.
-std::vector<const QueueStatus*> queuesOf(const Snapshot& now, const Operator& caller);
-std::vector<const LinkView*> linksOf(const Snapshot& now, const Operator& caller);
+template <typename Item>
+std::vector<const Item*> allOf(const std::vector<Item>& items) {
+    return selected(items, [](const Item&) { return true; });
+}
 
 /// Add `queues` and `links`.
 void describeQueues(Json& json, const Call& call, const Snapshot& now,
                     const std::vector<const QueueStatus*>& queues);
-void describeLinks(Json& json, const Call& call, const Snapshot& now);
+void describeLinks(Json& json, const Snapshot& now);
 
 } // namespace waybill::admin

@@ -48,13 +48,8 @@ ApiReply session(Call& call) {
 }
 
 /// Adds `health`, `problemCount` and the worst `problems`.
-void describeProblems(Json& json, const Operator& caller, const Snapshot& now) {
-    const auto links = linksOf(now, caller);
-    auto problems = selected(now.problems, [&](const Problem& problem) {
-        const auto isIt = [&](const LinkView* link) { return link->name == problem.link; };
-        return !caller.queues || ((problem.queue.empty() || caller.reaches(problem.queue)) &&
-                                  (problem.link.empty() || std::any_of(links.begin(), links.end(), isIt)));
-    });
+void describeProblems(Json& json, const Snapshot& now) {
+    auto problems = allOf(now.problems);
     const bool fine = problems.empty() || problems.front()->severity == Problem::Severity::Notice;
     json.text("health", fine ? "ok" : nameOf(problems.front()->severity))
         .number("problemCount", problems.size());
@@ -75,16 +70,13 @@ void describe(Json& json, const Totals& totals) {
 ApiReply overview(Call& call) {
     call.monitor.lookAtFilesSoon();
     const auto now = call.snapshot();
-    Totals totals = call.caller.queues ? Totals() : now->totals;
-    if (call.caller.queues)
-        for (const QueueStatus* queue : queuesOf(*now, call.caller))
-            totals.add(*queue, now->trendOf(queue->name));
-    const auto links = linksOf(*now, call.caller);
+    const Totals& totals = now->totals;
+    const auto& links = now->links;
 
     Json json;
     json.text("server", call.running.serverId).text("version", WAYBILL_VERSION);
     json.time("time", now->time).time("startTime", call.monitor.startTime());
-    describeProblems(json, call.caller, *now);
+    describeProblems(json, *now);
     json.object("totals", [&] {
         describe(json, totals);
         json.number("queues", totals.queues)
@@ -133,9 +125,9 @@ ApiReply status(Call& call) {
     if (const SharedStore* shared = call.running.broker ? call.broker().sharedStore() : nullptr)
         json.object("database", [&] { describe(json, shared->status()); });
     json.texts("changedFiles", drift.changedFiles).texts("changedPlugins", drift.changedPlugins);
-    describeProblems(json, call.caller, *now);
-    describeQueues(json, call, *now, queuesOf(*now, call.caller));
-    describeLinks(json, call, *now);
+    describeProblems(json, *now);
+    describeQueues(json, call, *now, allOf(now->queues));
+    describeLinks(json, *now);
     return ApiReply::json(json.finish());
 }
 

@@ -152,8 +152,6 @@ std::shared_ptr<HttpHandler> Centre::handlerFor(SiteTerms terms) {
 
 void Centre::serve(const admin::Operator& caller, admin::ApiRequest request, const admin::Answer& answer) {
     caller.require(Permission::Look);
-    if (caller.queues || caller.files)
-        throw HttpError(403, quote(caller.name) + " is confined to a part of this server");
     const auto path = RequestTarget::parse(request.target).segments;
     const SitePtr site = path.size() < siteSegments ? nullptr : _sites.find(path[siteSegments - 1]);
     if (path.size() >= siteSegments && !site)

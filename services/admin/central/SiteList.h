@@ -4,6 +4,7 @@
 #include "services/agmq/EmailList.h"
 #include "services/queue/Clock.h"
 
+#include <filesystem>
 #include <map>
 #include <mutex>
 
