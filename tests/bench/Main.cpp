@@ -1,3 +1,4 @@
+#include "services/net/ListenSocket.h"
 #include "tests/bench/Machine.h"
 #include "tests/bench/Report.h"
 #include "tests/bench/Scenarios.h"
@@ -5,7 +6,6 @@
 #include "tests/bench/comparison/Rows.h"
 #include "tests/support/Scratch.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -77,13 +77,6 @@ std::vector<Scenario> choose(const std::vector<std::string>& names) {
     return chosen;
 }
 
-void allowManyConnections() {
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-}
-
 /// Keeps an interrupted run from leaving gigabytes behind. Must precede every other thread.
 void removeOnInterrupt(const std::filesystem::path& folder) {
     sigset_t signals;
@@ -121,7 +114,7 @@ int run(const std::vector<std::string>& words) {
     const test::Scratch everything;
     setenv("TMPDIR", everything.path().c_str(), 1);
     removeOnInterrupt(everything.path());
-    allowManyConnections();
+    raiseDescriptorLimit();
 
     std::string command = "waybill-bench";
     for (const auto& word : words)

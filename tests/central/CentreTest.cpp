@@ -1,9 +1,8 @@
+#include "services/net/ListenSocket.h"
 #include "tests/central/Fleet.h"
 
 #include "services/admin/central/Switchboard.h"
 #include "tests/support/Sanitizers.h"
-
-#include <sys/resource.h>
 
 #include <future>
 #include <iostream>
@@ -178,10 +177,7 @@ class CentreTest : public CppUnit::TestFixture {
 
     void fiveHundredSitesCostNoThreads() {
         constexpr int count = 500;
-        rlimit files{};
-        getrlimit(RLIMIT_NOFILE, &files);
-        files.rlim_cur = files.rlim_max;
-        ASSERT_IS(setrlimit(RLIMIT_NOFILE, &files), 0);
+        raiseDescriptorLimit();
         Fleet fleet;
         fleet.centre.launch();
         ASSERT_IS(fleet.centre.api("GET", "sites").status, 200);

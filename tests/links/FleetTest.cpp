@@ -1,10 +1,9 @@
+#include "services/net/ListenSocket.h"
 #include "tests/faults/FaultProxy.h"
 #include "tests/links/HostedServer.h"
 #include "tests/support/Expect.h"
 #include "tests/support/Sanitizers.h"
 #include "tests/support/TestAuthority.h"
-
-#include <sys/resource.h>
 
 #include <csignal>
 #include <deque>
@@ -159,10 +158,7 @@ class FleetTest : public CppUnit::TestFixture {
     void twoHundredFullBranchesDrainFairly() {
         constexpr std::size_t shops = 200;
         constexpr std::size_t each = 100;
-        rlimit files{};
-        getrlimit(RLIMIT_NOFILE, &files);
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
+        raiseDescriptorLimit();
 
         TestSite hub("hub");
         std::deque<HostedServer> fleet;

@@ -160,7 +160,7 @@ class CommandTest : public CppUnit::TestFixture {
         site.apply("DEF QL(A) MAXDEPTH(2)\nDEF QL(B)");
         for (const char* queue : {"A", "A", "B"})
             ASSERT_IS(site.put(queue, "x"), 201);
-        CPPUNIT_ASSERT(site.put("A", "too many") != 201);
+        ASSERT_IS(site.put("A", "too many"), 500);
         expect(site, {{"DEF QL(A) REPLACE", {"AMQ8006I"}},
                       {"DELETE QL(A)", {"AMQ8143E"}},
                       {"DELETE QL(A) PURGE(NO)", {"AMQ8405I"}},
@@ -190,7 +190,7 @@ class CommandTest : public CppUnit::TestFixture {
                       {"DEF QL(B)", {"AMQ8006I"}}});
         ASSERT_IS(site.put("A", "x"), 201);
         ASSERT_IS(site.put("B", "x"), 201);
-        CPPUNIT_ASSERT(HttpClient(site.port).request("GET", "/").status != 0);
+        ASSERT_CONTAINS(HttpClient(site.port).request("GET", "/").body, "RemoteInterface");
     }
 
     void keepsWhatTheOperatorWrote() {
@@ -258,7 +258,7 @@ class CommandTest : public CppUnit::TestFixture {
         site.folder.write("message.xml",
                           "<Configure>" + xml::queue("A") + xml::set("maxMessageSize", "2") + "</Configure>");
         site.apply("ALTER QMGR MAXMSGL(2)");
-        CPPUNIT_ASSERT(site.put("A", "long") != 201);
+        ASSERT_IS(site.put("A", "long"), 500);
     }
 
     void takesWhatDumpsAndMonitorsWrite() {

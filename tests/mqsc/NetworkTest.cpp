@@ -66,7 +66,7 @@ class NetworkTest : public CppUnit::TestFixture {
         qm2.receiveFrom(qm1, "ANYWHERE");
         qm2.apply("DEFINE QLOCAL(OUT)");
         qm1.apply("DEFINE QREMOTE(TO.OUT) RNAME(OUT) RQMNAME(QM2)");
-        CPPUNIT_ASSERT(qm1.put("TO.OUT", "no way") != 201);
+        ASSERT_IS(qm1.put("TO.OUT", "no way"), 500);
         qm1.apply("ALTER QMGR DEFXMITQ(ANYWHERE)");
         ASSERT_IS(qm1.put("TO.OUT", "by default"), 201);
         ASSERT_IS(qm2.take("OUT"), "by default");
