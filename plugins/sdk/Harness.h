@@ -42,7 +42,7 @@ TestMessage readDownload(const std::filesystem::path& response);
 /// The same for `curl -D headers -o body`.
 TestMessage readDownload(const std::filesystem::path& headers, const std::filesystem::path& body);
 
-struct Publication {
+struct TestPublication {
     Outgoing message;
     std::string body;
 };
@@ -51,7 +51,7 @@ struct Publication {
 struct TestResult : Outcome {
     std::string reply;
     std::string replyContentType;
-    std::vector<Publication> published;
+    std::vector<TestPublication> published;
 };
 
 /// Runs one instance of a consumer from its real library, on the calling thread, through the code and with

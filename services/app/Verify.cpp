@@ -34,7 +34,7 @@ Repair examine(const CommandLine& line) {
     if (!is_directory(directory))
         throw std::runtime_error("there is no store in " + directory.string());
     const DataDirectory held(directory);
-    Findings findings = verifyStore(directory, show);
+    StoreFindings findings = verifyStore(directory, show);
     return line.has("repair") && !findings.faults.empty() ? repairStore(directory, {.progress = show})
                                                           : Repair{std::move(findings)};
 }

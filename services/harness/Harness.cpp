@@ -55,19 +55,19 @@ waybill::Message messageOf(const TestMessage& test) {
     return message;
 }
 
-Publication publicationOf(const Put& put) {
+TestPublication publicationOf(const Put& put) {
     const Envelope& envelope = put.envelope;
-    Publication publication{{.to = {put.to.queue, put.to.server},
-                             .name = envelope.name,
-                             .contentType = envelope.contentType,
-                             .correlationId = envelope.correlationId,
-                             .replyTo = {envelope.replyTo.queue, envelope.replyTo.server},
-                             .priority = envelope.priority,
-                             .orderingKey = envelope.orderingKey,
-                             .topic = envelope.topic,
-                             .lifetime = std::chrono::milliseconds(put.lifetime),
-                             .delay = std::chrono::milliseconds(put.delay)},
-                            BodyStream(put.body).take(put.body.size())};
+    TestPublication publication{{.to = {put.to.queue, put.to.server},
+                                 .name = envelope.name,
+                                 .contentType = envelope.contentType,
+                                 .correlationId = envelope.correlationId,
+                                 .replyTo = {envelope.replyTo.queue, envelope.replyTo.server},
+                                 .priority = envelope.priority,
+                                 .orderingKey = envelope.orderingKey,
+                                 .topic = envelope.topic,
+                                 .lifetime = std::chrono::milliseconds(put.lifetime),
+                                 .delay = std::chrono::milliseconds(put.delay)},
+                                BodyStream(put.body).take(put.body.size())};
     for (const auto& property : envelope.properties)
         publication.message.properties[property.name] = property.value;
     return publication;

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t page = Database::pageSize;
 const std::vector<std::string> queues{"Q", "R", deadLetterQueue};
 
-std::string faultsOf(const Findings& findings) {
+std::string faultsOf(const StoreFindings& findings) {
     std::string text;
     for (const std::string& fault : findings.faults)
         text += fault + '\n';
@@ -172,7 +172,8 @@ class RepairTest : public CppUnit::TestFixture {
         Sample rig;
         for (const Scratch* state : {&rig.killed, &rig.stopped}) {
             copyInto(rig.folder, *state);
-            const Findings findings = verifyStore(rig.folder.path(), [](std::uint64_t, std::uint64_t) {});
+            const StoreFindings findings =
+                verifyStore(rig.folder.path(), [](std::uint64_t, std::uint64_t) {});
             ASSERT_IS(faultsOf(findings), "");
             ASSERT_IS(findings.sound.messages, rig.bodies.size());
             for (const char* name : {"messages.db", "messages.db-wal", "journal/0000000001"})

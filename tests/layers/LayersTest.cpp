@@ -2,6 +2,7 @@
 #include "tests/support/Scratch.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <sstream>
 #include <vector>
@@ -111,6 +112,15 @@ std::string includedBy(std::string line) {
     return line.substr(0, line.find_first_of("\">"));
 }
 
+/// The class or enum whose definition begins on that line, outside any other. Empty for any other line.
+std::string typeDefinedBy(const std::string& line) {
+    if (!isIn(line, {"class ", "struct ", "enum class "}) || line.find('{') == std::string::npos)
+        return {};
+    const std::size_t begin = line.find(' ', line.starts_with("enum") ? 5 : 0) + 1;
+    const std::string name = line.substr(begin, line.find(' ', begin) - begin);
+    return name.find('<') == std::string::npos ? name : "";
+}
+
 struct Survey {
     explicit Survey(const fs::path& root) {
         for (const char* folder : {"container", "plugins", "services"})
@@ -122,8 +132,15 @@ struct Survey {
     void read(const std::string& file, const std::string& text) {
         std::istringstream lines(text);
         int number = 0;
+        std::vector<std::string> namespaces;
         for (std::string line; std::getline(lines, line);) {
             ++number;
+            if (line.starts_with("namespace ") && line.ends_with('{'))
+                namespaces.push_back(line.substr(10, line.find_first_of(" {", 10) - 10));
+            else if (line.starts_with("} // namespace") && !namespaces.empty())
+                namespaces.pop_back();
+            else if (const std::string type = typeDefinedBy(line); !type.empty())
+                noteType(file, namespaces, type);
             const std::string header = includedBy(line);
             if (header.empty())
                 continue;
@@ -133,6 +150,20 @@ struct Survey {
         }
     }
 
+    /// Of two types with one name, the linker silently gives both the inline members of one.
+    void noteType(const std::string& file, const std::vector<std::string>& namespaces,
+                  const std::string& type) {
+        std::string name;
+        for (const auto& scope : namespaces) {
+            if (scope.empty())
+                return;
+            name += scope + "::";
+        }
+        if (const auto [first, isNew] = filesOfTypes.emplace(name + type, file); !isNew)
+            report << file << ": " << first->first << " is also defined in " << first->second << '\n';
+    }
+
+    std::map<std::string, std::string> filesOfTypes;
     std::set<Prefixes::const_iterator> layersSeen;
     std::ostringstream report;
 };
@@ -144,6 +175,7 @@ class LayersTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(theSourcesKeepToTheirLayers);
     CPPUNIT_TEST(theDocsListTheSameLayers);
     CPPUNIT_TEST(aWrongIncludeIsFound);
+    CPPUNIT_TEST(twoTypesWithOneNameAreFound);
     CPPUNIT_TEST_SUITE_END();
 
     void theSourcesKeepToTheirLayers() {
@@ -161,6 +193,16 @@ class LayersTest : public CppUnit::TestFixture {
             CPPUNIT_ASSERT_MESSAGE(std::string(layer) + " is missing or out of order",
                                    at != std::string::npos);
         }
+    }
+
+    void twoTypesWithOneNameAreFound() {
+        const Scratch tree;
+        tree.write("container/A.h", "namespace w {\nclass Twin : public Base {\n");
+        tree.write("plugins/sdk/A.h", "namespace w::sdk {\nstruct Twin {\n");
+        tree.write("services/app/A.cpp",
+                   "namespace w {\nclass Twin;\nnamespace {\nstruct Twin {\n} // namespace\nstruct Twin {\n");
+        ASSERT_IS(Survey(tree.path()).report.str(),
+                  "services/app/A.cpp: w::Twin is also defined in container/A.h\n");
     }
 
     void aWrongIncludeIsFound() {

@@ -41,7 +41,7 @@ void Tally::add(LaneId lane, const Message& message) {
     _progress(_done += message.body.size(), _total);
 }
 
-void Tally::conclude(Findings& findings) const {
+void Tally::conclude(StoreFindings& findings) const {
     findings.sound = _sound;
     findings.damagedDeadLetters = _damagedDeadLetters;
     for (const auto& entry : _lanes) {
@@ -61,7 +61,7 @@ void Tally::conclude(Findings& findings) const {
     }
 }
 
-Findings checkStore(Store& store, const CheckProgress& progress) {
+StoreFindings checkStore(Store& store, const CheckProgress& progress) {
     constexpr std::size_t perScan = 1024;
     const auto lanes = store.lanes();
     Tally tally(lanes, progress);
@@ -73,7 +73,7 @@ Findings checkStore(Store& store, const CheckProgress& progress) {
             scan.after = page.scannedThrough;
         }
     }
-    Findings findings;
+    StoreFindings findings;
     tally.conclude(findings);
     return findings;
 }

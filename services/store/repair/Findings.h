@@ -7,7 +7,7 @@
 namespace waybill {
 
 /// What a check of a whole store has found.
-struct Findings {
+struct StoreFindings {
     /// The messages that can be delivered, and the dead letters that can be read.
     Usage sound;
     /// Dead letters with a damaged body. They are no fault, since they have been set aside.
@@ -28,7 +28,7 @@ public:
     void add(LaneId lane, const Message& message);
     Usage foundIn(LaneId lane) { return _lanes[lane].found; }
     /// Adds to the findings.
-    void conclude(Findings& findings) const;
+    void conclude(StoreFindings& findings) const;
 
 private:
     struct Count {
@@ -51,6 +51,6 @@ private:
 };
 
 /// Reads every message of an open store on which no engine runs.
-Findings checkStore(Store& store, const CheckProgress& progress);
+StoreFindings checkStore(Store& store, const CheckProgress& progress);
 
 } // namespace waybill

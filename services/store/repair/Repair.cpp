@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string summaryOf(const Findings& findings) {
+std::string summaryOf(const StoreFindings& findings) {
     std::string text;
     for (const std::string& fault : findings.faults)
         text += (text.empty() ? "" : "; ") + fault;
@@ -21,7 +21,7 @@ std::string summaryOf(const Findings& findings) {
 }
 
 /// It is addressed to the dead letters themselves, so that no replay sends it to a consumer.
-void addNotice(Rebuilder& rebuilder, const Findings& findings) {
+void addNotice(Rebuilder& rebuilder, const StoreFindings& findings) {
     Message notice;
     notice.putTime = systemClock().wall();
     notice.id = MessageId::of(std::random_device()(), 0, static_cast<Sequence>(notice.putTime));
@@ -33,7 +33,7 @@ void addNotice(Rebuilder& rebuilder, const Findings& findings) {
 
 } // namespace
 
-Findings verifyStore(const fs::path& directory, const CheckProgress& progress) {
+StoreFindings verifyStore(const fs::path& directory, const CheckProgress& progress) {
     finishReplacement(directory);
     return surveyStore(directory, {.progress = progress});
 }

@@ -7,13 +7,13 @@
 namespace waybill {
 
 struct Repair {
-    Findings findings;
+    StoreFindings findings;
     /// The folder that has the old store.
     std::filesystem::path setAside;
 };
 
 /// Changes nothing.
-Findings verifyStore(const std::filesystem::path& directory, const CheckProgress& progress);
+StoreFindings verifyStore(const std::filesystem::path& directory, const CheckProgress& progress);
 
 /// Replaces the store by one with all that can be saved, and a dead letter that tells of it.
 Repair repairStore(const std::filesystem::path& directory, SurveyOptions options = {});

@@ -71,7 +71,7 @@ public:
     Survey(const fs::path& directory, const SurveyOptions& options)
         : _directory(directory), _options(options), _rebuilder(options.rebuilder) {}
 
-    Findings run() {
+    StoreFindings run() {
         openFiles();
         if (std::string met; std::getline(std::ifstream(_directory / damageNote), met))
             note("the server stopped with: " + met);
@@ -311,7 +311,7 @@ private:
     std::optional<CatalogueRemains> _catalogue;
     std::optional<JournalRemains> _journal;
     std::optional<Tally> _tally;
-    Findings _findings;
+    StoreFindings _findings;
     std::map<LaneId, LaneState> _lanes;
     /// Whether a later state of the lane may have been in a segment that is gone.
     std::map<LaneId, bool> _isOutdated;
@@ -325,7 +325,7 @@ private:
 
 } // namespace
 
-Findings surveyStore(const fs::path& directory, const SurveyOptions& options) {
+StoreFindings surveyStore(const fs::path& directory, const SurveyOptions& options) {
     return Survey(directory, options).run();
 }
 

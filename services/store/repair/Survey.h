@@ -18,6 +18,6 @@ struct SurveyOptions {
 
 /// Reads all of the store in a directory that the caller holds, and changes nothing. Where the catalogue is
 /// damaged, it takes what the journal still has. Throws StoreError for a newer store, or if there is none.
-Findings surveyStore(const std::filesystem::path& directory, const SurveyOptions& options);
+StoreFindings surveyStore(const std::filesystem::path& directory, const SurveyOptions& options);
 
 } // namespace waybill
