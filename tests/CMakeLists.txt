@@ -7,13 +7,18 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
 endif()
 
 # Builds a CppUnit program and registers it with CTest. Test code is not optimised, to build quickly.
+# UNSANITIZED marks a suite that checks sources, pages or the installation, where a sanitizer has nothing to find.
 function(waybill_add_suite name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg UNSANITIZED "" "SOURCES;LIBRARIES")
     add_executable(${name}-test ${arg_SOURCES})
     target_link_libraries(${name}-test PRIVATE waybill-test-main ${arg_LIBRARIES})
     target_compile_options(${name}-test PRIVATE -O0)
-    add_dependencies(suites ${name}-test)
     add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${name}-test>)
+    if(arg_UNSANITIZED)
+        set_tests_properties(${name} PROPERTIES LABELS unsanitized)
+    else()
+        add_dependencies(suites ${name}-test)
+    endif()
 endfunction()
 
 add_subdirectory(support)

@@ -1,9 +1,8 @@
-waybill_add_suite(docs SOURCES Page.cpp PagesTest.cpp Reader.cpp TranscriptTest.cpp
+waybill_add_suite(docs UNSANITIZED SOURCES Page.cpp PagesTest.cpp Reader.cpp TranscriptTest.cpp
     LIBRARIES waybill-test-site Poco::Foundation)
 target_compile_definitions(docs-test PRIVATE
     SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}" BUILD_DIRECTORY="${PROJECT_BINARY_DIR}"
     COMPILER="${CMAKE_CXX_COMPILER}")
-set_tests_properties(docs PROPERTIES LABELS unsanitized)
 
 # Each C++ block of the page that starts by including the SDK is a whole plugin, and must build.
 find_package(Poco REQUIRED COMPONENTS DataSQLite)

@@ -1,2 +1,2 @@
-waybill_add_suite(layers SOURCES LayersTest.cpp)
+waybill_add_suite(layers UNSANITIZED SOURCES LayersTest.cpp)
 target_compile_definitions(layers-test PRIVATE SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")

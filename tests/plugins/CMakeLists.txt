@@ -11,11 +11,10 @@ foreach(fixture Relay Trouble)
     add_dependencies(hosting-test fixture-${fixture})
 endforeach()
 
-waybill_add_suite(package SOURCES PackageTest.cpp LIBRARIES waybill-test-site)
+waybill_add_suite(package UNSANITIZED SOURCES PackageTest.cpp LIBRARIES waybill-test-site)
 target_compile_definitions(package-test PRIVATE
     BUILD_DIRECTORY="${PROJECT_BINARY_DIR}" SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}"
     CMAKE_COMMAND="${CMAKE_COMMAND}" COMPILER="${CMAKE_CXX_COMPILER}" COMPILER_FLAGS="${CMAKE_CXX_FLAGS}")
-set_tests_properties(package PROPERTIES LABELS unsanitized)
 
 # The template is built here too, so that it meets the same warnings and linters as all other code.
 set(template ${PROJECT_SOURCE_DIR}/plugins/template)
