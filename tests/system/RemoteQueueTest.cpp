@@ -4,6 +4,7 @@
 #include "tests/system/Traffic.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -26,6 +27,11 @@ public:
         _statuses = std::move(statuses);
     }
 
+    void beforeAnswering(std::function<void()> action) {
+        const std::lock_guard lock(_mutex);
+        _beforeAnswering = std::move(action);
+    }
+
     std::vector<Post> posts() const {
         const std::lock_guard lock(_mutex);
         return _posts;
@@ -44,20 +50,19 @@ public:
             .handle = [this](HttpRequest& request, const Responder& responder) { take(request, responder); }};
     }
 
-    const TestSite* behind = nullptr;
-    std::function<void()> beforeAnswering = [] {};
+    std::atomic<const TestSite*> behind = nullptr;
 
 private:
     void take(HttpRequest& request, const Responder& responder) {
         Post post{std::string(request.head.target()), {0, {}, request.body}};
         for (const auto& header : request.head.headers())
             post.content.headers.emplace_back(header.name, header.value);
-        const HttpReply reply = behind
-                                    ? behind->request("POST", post.target, request.body, post.content.headers)
-                                    : HttpReply{201};
+        const TestSite* site = behind;
+        const HttpReply reply =
+            site ? site->request("POST", post.target, request.body, post.content.headers) : HttpReply{201};
 
-        beforeAnswering();
         const std::lock_guard lock(_mutex);
+        _beforeAnswering();
         _posts.push_back(post);
         const int status = _statuses.empty() ? reply.status : _statuses.front();
         if (!_statuses.empty())
@@ -71,6 +76,7 @@ private:
     mutable std::mutex _mutex;
     std::deque<int> _statuses;
     std::vector<Post> _posts;
+    std::function<void()> _beforeAnswering = [] {};
 };
 
 void sendTo(TestSite& site, std::uint16_t port, const std::string& password = {}) {
@@ -198,12 +204,12 @@ class RemoteQueueTest : public CppUnit::TestFixture {
         Branch branch;
         branch.site.command("pause", {"Q", "--delivery"});
         Poster(branch.site, "Q", 40, Poster::Unanswered::Skip, 40).finish();
-        branch.neighbour->beforeAnswering = [&] {
+        branch.neighbour->beforeAnswering([&] {
             const auto start = std::chrono::steady_clock::now();
             branch.site.manage("POST", "queues/Q/pause?what=delivery");
             eventually(
                 [&] { return std::chrono::steady_clock::now() - start > std::chrono::milliseconds(60); });
-        };
+        });
         branch.site.command("resume", {"Q"});
         ASSERT_EVENTUALLY(branch.site.depth("Q") < 40 && branch.site.count("Q", "leased") == 0);
         ASSERT_IS(branch.neighbour->bodies(), "0 ");
