@@ -43,6 +43,9 @@ public:
 
     void start(Dialogue& dialogue) {
         std::unique_lock lock(_mutex);
+        // Each reload comes here again, while the thread reads the pointer without the lock.
+        if (_dialogue)
+            return;
         _dialogue = &dialogue;
         const bool woken = _woken;
         lock.unlock();
