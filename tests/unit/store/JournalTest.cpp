@@ -221,11 +221,16 @@ class JournalTest : public CppUnit::TestFixture {
         Rig rig;
         rig.restart();
         rig.putMany(3000, "m");
+        // A commit sets the background to flush unless it is busy, and a scan waits for it.
+        CPPUNIT_ASSERT(eventually([&] {
+            rig.putMany(1, "n");
+            rig.names();
+            return readFile(rig.folder.path() / "messages.db-wal").find("m100") != std::string::npos;
+        }));
         Rig copy;
         copy.close();
         copyStore(rig.folder.path(), copy.folder.path());
-        CPPUNIT_ASSERT(readFile(copy.folder.path() / "messages.db-wal").find("m100") != std::string::npos);
-        remove(copy.folder.path() / "messages.db-wal");
+        CPPUNIT_ASSERT(remove(copy.folder.path() / "messages.db-wal"));
         copy.open();
         ASSERT_IS(copy.names(), rig.names());
     }
