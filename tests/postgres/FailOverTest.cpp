@@ -1,5 +1,6 @@
 #include "tests/postgres/Hub.h"
 #include "tests/support/Expect.h"
+#include "tests/support/Sanitizers.h"
 #include "tests/system/Traffic.h"
 
 #include <sys/socket.h>
@@ -104,7 +105,7 @@ struct Scene {
         awaitProgress(1);
         const auto outage = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - start);
         std::cout << " (back after " << outage.count() << " ms)" << std::flush;
-        CPPUNIT_ASSERT_MESSAGE(logs(), outage < std::chrono::seconds(10));
+        CPPUNIT_ASSERT_MESSAGE(logs(), isSanitized || outage < std::chrono::seconds(10));
         awaitProgress(110);
     }
 
