@@ -331,6 +331,11 @@ int onMakeFolderAt(int folder, const char* name, mode_t mode) {
 }
 
 int onMakeFolder(const char* name, mode_t mode) {
+    // A sanitizer asks for the folder of its reports as it starts, when nothing may be allocated yet.
+    if (syscall(SYS_faccessat, AT_FDCWD, name, F_OK) == 0) {
+        errno = EEXIST;
+        return -1;
+    }
     return onMakeFolderAt(AT_FDCWD, name, mode);
 }
 
