@@ -48,7 +48,9 @@ class OverloadTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(clientsThatNeverRead);
     CPPUNIT_TEST(subscriptionsThatNeverAcknowledge);
     CPPUNIT_TEST(moreConnectionsThanDescriptors);
+#ifndef __SANITIZE_ADDRESS__ // UBSan needs a pipe to check the type of an object.
     CPPUNIT_TEST(moreUploadsThanDescriptors);
+#endif
     CPPUNIT_TEST(aPeerThatTricklesLargeFrames);
     CPPUNIT_TEST(anObserverWhoGuessesSecrets);
     CPPUNIT_TEST_SUITE_END();

@@ -48,7 +48,9 @@ class ListenerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(listensOnIpv6WhereTheMachineHasIt);
     CPPUNIT_TEST(servesAnOwnerOnlyUnixSocketAtAnyDepth);
     CPPUNIT_TEST(replacesOnlyAnAbandonedSocket);
+#ifndef __SANITIZE_ADDRESS__ // UBSan needs a pipe to check the type of an object.
     CPPUNIT_TEST(waitsOutALackOfDescriptors);
+#endif
     CPPUNIT_TEST_SUITE_END();
 
     void namesTheAddressAndCauseWhenItCannotBind() {
