@@ -151,7 +151,8 @@ class ReceivingTest : public CppUnit::TestFixture {
 
     void subscribersThatNeverAcknowledgeStallNobodyElse() {
         StompSite site;
-        site.messageService = xml::set("memoryLimit", "1 GiB");
+        // A quarter must hold all that is sent, or the hoarder is ended once it is ten seconds behind.
+        site.messageService = xml::set("memoryLimit", "2 GiB");
         site.start();
         // Their prefetches add up to 320 MiB, and the engine leases 256.
         auto hoarder = site.stomp();
