@@ -63,6 +63,14 @@ void refuse(XmlNode& node, const std::string& mistake, Findings& findings) {
     findings.add(Diagnostic{node.where, mistake});
 }
 
+/// What has not been checked must not run.
+void skipContent(XmlNode& element) {
+    for (XmlNode& child : element.children) {
+        child.broken = true;
+        skipContent(child);
+    }
+}
+
 void check(XmlNode& element, Findings& findings) {
     const ElementRule& rule = *ruleFor(element.name);
     if (const std::string mistake = mistakeInAttributes(element, rule); !mistake.empty())
@@ -77,6 +85,7 @@ void check(XmlNode& element, Findings& findings) {
                        findings);
         } else if (const std::string mistake = mistakeInPlace(child, rule, statementSeen); !mistake.empty()) {
             refuse(child, mistake, findings);
+            skipContent(child);
         } else {
             check(child, findings);
             statementSeen = statementSeen || contains(rule.children, child.name);

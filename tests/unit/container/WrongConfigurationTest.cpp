@@ -66,6 +66,7 @@ constexpr Mistake mistakesInAService[] = {
     {"<Secret file='absent'/>", "2:1: cannot read /"},
     {"<Secret file=''/>", "2:1: <Secret> wants the path of a file, found nothing"},
     {"<Ref/>", "2:1: <Ref> needs the attribute 'refid'"},
+    {"<Put name='a'>\n<Configure><Ref/><Put/><Set/></Configure></Put>", "3:1: <Configure> is not allowed inside <Put>"},
     {"<Set>1</Set>", "2:1: <Set> needs the attribute 'name'"},
     {"<Set nme='flag'/>", "2:1: <Set> has no attribute 'nme'; did you mean 'name'?"},
     {"<Call class='System' name='exit'/>", "2:1: 'class' on <Call> means a static member"},
