@@ -2,7 +2,7 @@
 
 #include "services/store/Catalogue.h"
 #include "services/store/Compactor.h"
-#include "services/store/SelectorIndex.h"
+#include "services/store/index/SelectorIndex.h"
 
 namespace waybill {
 

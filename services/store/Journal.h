@@ -13,6 +13,8 @@ namespace waybill {
 struct Place {
     std::uint64_t segment = 0;
     std::uint64_t offset = 0;
+
+    bool operator==(const Place&) const = default;
 };
 
 /// One commit.

@@ -51,6 +51,13 @@ CREATE TABLE index_runs (
 CREATE TABLE index_entries (
     run INTEGER, key BLOB, sequence INTEGER,
     PRIMARY KEY (run, key, sequence)) WITHOUT ROWID;)",
+    R"(
+DROP TABLE index_entries;
+DELETE FROM index_runs;
+
+CREATE TABLE index_pages (
+    run INTEGER NOT NULL, term INTEGER NOT NULL, sequence INTEGER NOT NULL, entries BLOB NOT NULL);
+CREATE INDEX index_pages_by_last_entry ON index_pages (run, term, sequence);)",
 };
 
 } // namespace waybill

@@ -69,7 +69,9 @@ std::string Segments::read(Place place, std::uint64_t size) {
         return place.segment == start.segment && place.offset >= start.offset &&
                place.offset + size <= start.offset + within;
     };
-    _readsInOrder = follows(std::exchange(_lastRead, place), bytesAhead / 4) ? _readsInOrder + 1 : 0;
+    // A removal reads the body that a get has just read, which says nothing of the next one.
+    if (const Place last = std::exchange(_lastRead, place); last != place)
+        _readsInOrder = follows(last, bytesAhead / 4) ? _readsInOrder + 1 : 0;
     if (_readsInOrder >= 2 && !follows(_aheadAt, _ahead.size()))
         readAhead(place);
     if (follows(_aheadAt, _ahead.size()))

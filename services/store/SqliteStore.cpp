@@ -5,7 +5,7 @@
 #include "services/store/Housekeeper.h"
 #include "services/store/NoWaiting.h"
 #include "services/store/Replacement.h"
-#include "services/store/Scanner.h"
+#include "services/store/index/Scanner.h"
 
 #include <fcntl.h>
 
@@ -22,6 +22,8 @@ constexpr std::size_t mostWeight = 4 * 1024 * 1024;
 constexpr Millis quietTime = 20;
 /// An idle store ends a segment of this size if little of it is used.
 constexpr std::uint64_t worthEnding = 512 * 1024;
+/// After a selection, so many commits go into the catalogue at once, since the next one would wait for that.
+constexpr int commitsAfterSelection = 4;
 
 bool hasFiles(const std::vector<Row>& rows) {
     return std::any_of(rows.begin(), rows.end(), [](const Row& row) { return row.message->body.file(); });
@@ -67,6 +69,8 @@ public:
     }
 
     Page scan(const Scan& scan) override {
+        if (!scan.selector.selectsAll())
+            _promptCommits = commitsAfterSelection;
         return scan.isGlance ? glance(scan) : read([&] { return _scanner.scan(scan); });
     }
 
@@ -174,6 +178,9 @@ private:
                     _housekeeper.take(std::move(entry));
                 _housekeeper.round(now, false, held);
             });
+        } else if (_promptCommits > 0 && !_entries.empty() && !_background.isBusy()) {
+            --_promptCommits;
+            catalogue();
         }
         return true;
     }
@@ -236,6 +243,7 @@ private:
     /// Commits that the catalogue has yet to take, and about the memory that they hold.
     std::vector<JournalEntry> _entries;
     std::size_t _weight = 0;
+    int _promptCommits = 0;
     /// As maintain() has seen them.
     bool _hasCommitted = false;
     Millis _lastCommit = 0;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <span>
 
 namespace waybill::bench {
 
@@ -15,14 +16,15 @@ namespace {
 using Selection = KnownQueue::Selection;
 
 constexpr std::uint64_t shallowDepth = 100;
-/// A pattern with `*` at both ends has the server look through all names.
-constexpr std::uint64_t scanSamples = 3;
 
 enum Side : std::size_t { Shallow, Deep };
 using Queues = std::array<KnownQueue*, 2>;
 
+enum class Cache { Warm, Cold };
+
 struct Comparison {
     std::string request;
+    Cache cache = Cache::Warm;
     std::array<Samples, 2> latencies;
 
     double ratio() const { return latencies[Deep].median() / latencies[Shallow].median(); }
@@ -35,8 +37,6 @@ void interleave(std::uint64_t samples, const std::function<void(std::size_t side
         measure(1 - sample % 2);
     }
 }
-
-enum class Cache { Warm, Cold };
 
 /// The kernel may have dropped any part of a large store, which would make the figures a matter of luck.
 void setPageCache(const WaybillServer& server, Cache state) {
@@ -53,36 +53,48 @@ void setPageCache(const WaybillServer& server, Cache state) {
     }
 }
 
+struct Get {
+    const char* request;
+    Selection selection;
+};
+
+constexpr std::array gets{Get{"get", Selection::First},
+                          Get{"get by id", Selection::Id},
+                          Get{"get by correlation id", Selection::CorrelationId},
+                          Get{"get by `s=name*`", Selection::NamePrefix},
+                          Get{"get by `s=rare-*`", Selection::RareNamePrefix},
+                          Get{"get by `s=*name`", Selection::NameSuffix},
+                          Get{"get by `s=*name*`", Selection::NameInfix}};
+constexpr std::array getsFromDisk{Get{"get by correlation id, from the disk", Selection::CorrelationId}};
+
+/// The kinds take turns, so that a slow second of the machine falls on all alike.
+void compareGets(const Queues& queues, std::span<const Get> kinds, Cache cache, std::uint64_t samples,
+                 Comparison& put, std::vector<Comparison>& comparisons) {
+    const std::size_t first = comparisons.size();
+    for (const Get& get : kinds)
+        comparisons.insert(comparisons.end(),
+                           {{get.request, cache}, {get.request + std::string(", with its DELETE"), cache}});
+    setPageCache(queues[Deep]->server(), cache);
+    for (std::uint64_t sample = 0; sample < samples; sample += 2) {
+        for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+            interleave(2, [&](std::size_t side) {
+                const auto timings = queues[side]->replace(kinds[kind].selection);
+                comparisons[first + 2 * kind].latencies[side].add(timings.get);
+                comparisons[first + 2 * kind + 1].latencies[side].add(timings.getAndDelete);
+                put.latencies[side].add(timings.put);
+            });
+        }
+    }
+}
+
 std::vector<Comparison> compareLatencies(const Queues& queues, std::uint64_t samples) {
     Comparison put{"put"};
     Comparison depth{"depth"};
     interleave(samples, [&](std::size_t side) { depth.latencies[side].add(queues[side]->timeDepth()); });
 
     std::vector<Comparison> comparisons;
-    const auto compareGets = [&](const std::string& request, Selection selection, std::uint64_t count) {
-        Comparison get{request};
-        Comparison getAndDelete{request + ", with its DELETE"};
-        interleave(count, [&](std::size_t side) {
-            const auto timings = queues[side]->replace(selection);
-            get.latencies[side].add(timings.get);
-            getAndDelete.latencies[side].add(timings.getAndDelete);
-            put.latencies[side].add(timings.put);
-        });
-        comparisons.insert(comparisons.end(), {get, getAndDelete});
-    };
-    setPageCache(queues[Deep]->server(), Cache::Warm);
-    compareGets("get", Selection::First, samples);
-    compareGets("get by `s=name*`", Selection::NamePrefix, samples);
-    compareGets("get by `s=rare-*`", Selection::RareNamePrefix, samples);
-    compareGets("get by correlation id", Selection::CorrelationId, samples);
-    compareGets("get by id", Selection::Id, samples);
-    compareGets("the first get by `s=*name`", Selection::NameSuffix, 1);
-    queues[Deep]->server().awaitIdle();
-    setPageCache(queues[Deep]->server(), Cache::Warm);
-    compareGets("get by `s=*name`", Selection::NameSuffix, samples);
-    compareGets("get by `s=*name*`", Selection::NameInfix, std::min(samples, scanSamples));
-    setPageCache(queues[Deep]->server(), Cache::Cold);
-    compareGets("get by correlation id, from the disk", Selection::CorrelationId, samples);
+    compareGets(queues, gets, Cache::Warm, samples, put, comparisons);
+    compareGets(queues, getsFromDisk, Cache::Cold, samples, put, comparisons);
     comparisons.insert(comparisons.begin(), {put, depth});
 
     // Asking also checks that each queue has kept its count.
@@ -91,13 +103,11 @@ std::vector<Comparison> compareLatencies(const Queues& queues, std::uint64_t sam
     return comparisons;
 }
 
-} // namespace
-
-void runBacklog(const Options& options) {
+void runWith(KnownQueue::Names names, const Options& options) {
     printHeading("A backlog of " + show(options.backlog) + " messages of " + show(options.bodySize) +
-                 " bytes");
-    KnownQueue shallow(shallowDepth, options.bodySize, options.samples);
-    KnownQueue deep(options.backlog, options.bodySize, options.samples);
+                 " bytes, with " + (names == KnownQueue::Names::Random ? "random" : "numbered") + " names");
+    KnownQueue shallow(shallowDepth, names, options.bodySize, options.samples);
+    KnownQueue deep(options.backlog, names, options.bodySize, options.samples);
     const Queues queues{&shallow, &deep};
     const WaybillServer& server = deep.server();
 
@@ -136,10 +146,19 @@ void runBacklog(const Options& options) {
     for (const Comparison& comparison : comparisons) {
         latencies.add({comparison.request, showLatency(comparison.latencies[Shallow]),
                        showLatency(comparison.latencies[Deep]), show(comparison.ratio(), unit::ratio)});
-        targets.atMost("Slowdown of " + comparison.request, comparison.ratio(), 2, unit::ratio);
+        // One read from the disk takes longer than a whole get from the short queue, which is in memory.
+        if (comparison.cache == Cache::Warm)
+            targets.atMost("Slowdown of " + comparison.request, comparison.ratio(), 2, unit::ratio);
     }
     latencies.print();
     targets.print();
+}
+
+} // namespace
+
+void runBacklog(const Options& options) {
+    for (const auto names : {KnownQueue::Names::Random, KnownQueue::Names::Numbered})
+        runWith(names, options);
 }
 
 } // namespace waybill::bench

@@ -19,12 +19,12 @@ constexpr std::uint64_t candidatesPerSample = 8;
 
 } // namespace
 
-KnownQueue::KnownQueue(std::uint64_t depth, std::size_t bodySize, std::uint64_t samples)
+KnownQueue::KnownQueue(std::uint64_t depth, Names names, std::size_t bodySize, std::uint64_t samples)
     : _server(WaybillSetup()
                   .serve(queue)
                   .serve(warmUpQueue)
                   .consume(warmUpQueue, "count", warmUpMessages, warmUpBodySize)),
-      _bodySize(bodySize), _initialDepth(depth), _nextNumber(depth),
+      _names(names), _bodySize(bodySize), _initialDepth(depth), _nextNumber(depth),
       _candidateDistance(std::max<std::uint64_t>(1, depth / (samples * candidatesPerSample))) {
     const std::uint64_t rareDistance = std::max<std::uint64_t>(20, depth / samples);
     for (std::uint64_t number = rareDistance - 1; number < depth; number += rareDistance)
@@ -99,13 +99,14 @@ KnownQueue::Wanted KnownQueue::choose(Selection selection) {
     check(!_candidates.empty(), "no message is left to select");
     const auto& [number, id] =
         *std::next(_candidates.begin(), static_cast<std::ptrdiff_t>(_random() % _candidates.size()));
+    const auto [start, middle, end] = partsOfName(number);
     switch (selection) {
     case Selection::NamePrefix:
-        return {number, "&s=" + name(number).substr(0, 14) + '*'};
+        return {number, "&s=" + start + middle + '*'};
     case Selection::NameSuffix:
-        return {number, "&s=*" + name(number).substr(2)};
+        return {number, "&s=*" + middle + end};
     case Selection::NameInfix:
-        return {number, "&s=*" + name(number).substr(2) + '*'};
+        return {number, "&s=*" + middle + '*'};
     case Selection::CorrelationId:
         return {number, "&correlationId=" + correlationIdOf(number)};
     default:
@@ -113,8 +114,18 @@ KnownQueue::Wanted KnownQueue::choose(Selection selection) {
     }
 }
 
+KnownQueue::NameParts KnownQueue::partsOfName(std::uint64_t number) const {
+    const std::string random = nameOf(number);
+    if (_names == Names::Random)
+        return {random.substr(0, 2), random.substr(2, 12), random.substr(14)};
+    const std::uint64_t day = number / 200'000 % 28;
+    return {"INV!B" + random.substr(0, 2) + '_' + std::to_string(20'270'101 + day) + '_',
+            std::to_string(1'000'000'000 + number).substr(1), ".xml"};
+}
+
 std::string KnownQueue::name(std::uint64_t number) const {
-    return _rare.contains(number) ? rarePrefix + nameOf(number) : nameOf(number);
+    const auto [start, middle, end] = partsOfName(number);
+    return (_rare.contains(number) ? rarePrefix : "") + start + middle + end;
 }
 
 void KnownQueue::put(bool rare) {

@@ -9,9 +9,11 @@
 namespace waybill::bench {
 
 /// A server with one queue whose content is known, so that each get can be checked for giving the
-/// right message. Names and correlation ids are random, and a few names have a rare prefix.
+/// right message. Correlation ids are random, and a few names have a rare prefix.
 class KnownQueue {
 public:
+    /// 16 random hex digits, or names that are much alike: `INV!B17_20270104_000612345.xml`.
+    enum class Names { Random, Numbered };
     enum class Selection { First, NamePrefix, RareNamePrefix, NameSuffix, NameInfix, CorrelationId, Id };
 
     /// In seconds.
@@ -22,7 +24,7 @@ public:
     };
 
     /// `samples` is how often each selection may be used.
-    KnownQueue(std::uint64_t depth, std::size_t bodySize, std::uint64_t samples);
+    KnownQueue(std::uint64_t depth, Names names, std::size_t bodySize, std::uint64_t samples);
 
     /// Passes messages through another queue. A new store's syncs are slow while they grow its files,
     /// which would flatter a deep queue that is compared with this one.
@@ -46,12 +48,21 @@ private:
         std::string query;
     };
 
+    /// Only one name has this middle.
+    struct NameParts {
+        std::string start;
+        std::string middle;
+        std::string end;
+    };
+
     Wanted choose(Selection selection);
+    NameParts partsOfName(std::uint64_t number) const;
     std::string name(std::uint64_t number) const;
     void put(bool rare);
     bool isCandidate(std::uint64_t number) const;
 
     WaybillServer _server;
+    Names _names;
     std::size_t _bodySize;
     std::uint64_t _initialDepth;
     std::uint64_t _nextNumber;

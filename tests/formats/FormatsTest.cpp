@@ -1,6 +1,7 @@
 #include "services/store/Archive.h"
 #include "services/store/Database.h"
 #include "services/store/Schema.h"
+#include "services/store/SqliteStore.h"
 #include "services/store/repair/Repair.h"
 #include "tests/support/Expect.h"
 #include "tests/support/Process.h"
@@ -141,6 +142,7 @@ struct Sites {
 class FormatsTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(FormatsTest);
     CPPUNIT_TEST(aStoreOfEachSchemaVersionOpensWhole);
+    CPPUNIT_TEST(theIndexOfEachSchemaVersionFindsItsMessages);
     CPPUNIT_TEST(aBackupOfTheFirstFormatIsRestored);
     CPPUNIT_TEST(aNewerStoreIsRefusedUntouchedEvenWithALog);
     CPPUNIT_TEST_SUITE_END();
@@ -161,6 +163,25 @@ class FormatsTest : public CppUnit::TestFixture {
             Sites sites;
             sites.load(archive);
             sites.expectAll();
+        }
+    }
+
+    /// The engine would find them in memory.
+    void theIndexOfEachSchemaVersionFindsItsMessages() {
+        for (std::size_t version = 1; version <= migrations.size(); ++version) {
+            const Scratch folder;
+            run({"tar", "xzf", fixtureOf(version), "--no-same-owner", "-C", folder.path(), "a"});
+            const auto store = openSqliteStore(folder.path() / "a");
+            while (store->maintain(0, true)) {
+            }
+            for (const Selector& selector : {Selector{.name = "deep250"}, Selector{.namePattern = "*p250*"},
+                                             Selector{.namePattern = "deep250*"}}) {
+                std::string names;
+                for (const LaneState& lane : store->lanes())
+                    for (const auto& message : store->scan({lane.id, 0, selector}).messages)
+                        names += message->name;
+                ASSERT_IS(names, "deep250");
+            }
         }
     }
 

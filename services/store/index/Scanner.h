@@ -1,6 +1,7 @@
 #pragma once
 
-#include "services/store/SelectorIndex.h"
+#include "services/store/index/SelectorIndex.h"
+#include "services/store/index/Sieve.h"
 
 namespace waybill {
 
@@ -22,23 +23,11 @@ private:
         Sequence through = 0;
     };
 
-    /// The search for a pattern's first matches among many entries of a run, which takes several scans.
-    struct Sifting {
-        std::int64_t run = 0;
-        /// The matches between these.
-        Sequence after = 0;
-        Sequence through = 0;
-        std::vector<Sequence> matches;
-        /// The last entry that it has looked at; an empty key once it is done.
-        std::string key;
-        Sequence sequence = 0;
-    };
-
     Database& _database;
     MessageTable& _messages;
     SelectorIndex& _index;
     std::map<std::pair<LaneId, std::string>, Barren> _barren;
-    std::map<std::pair<LaneId, std::string>, Sifting> _siftings;
+    Siftings _siftings;
 };
 
 } // namespace waybill

@@ -1,0 +1,89 @@
+#include "services/store/index/Run.h"
+
+// A page is a row of groups. A group is its last term, its last sequence and a text of entries, so a reader
+// can pass over it. An entry is written against the one before it in the page: with the same term, as twice
+// the step of the sequence; otherwise as twice the step of the term plus one, and the XOR of the sequences.
+namespace waybill {
+namespace {
+
+constexpr std::size_t groupBytes = 256;
+/// With one more group, the row still fits in a page of the database.
+constexpr std::size_t pageBytes = Database::pageSize - groupBytes - 128;
+
+} // namespace
+
+void RunWriter::add(const IndexEntry& entry) {
+    if (entry.term == _last.term)
+        Encoder(_group).number(2 * (entry.sequence - _last.sequence));
+    else
+        Encoder(_group).number(2 * (entry.term - _last.term) + 1).number(entry.sequence ^ _last.sequence);
+    _last = entry;
+    if (_group.size() < groupBytes)
+        return;
+    endGroup();
+    if (_page.size() >= pageBytes)
+        finish();
+}
+
+void RunWriter::endGroup() {
+    if (!_group.empty())
+        Encoder(_page).number(_last.term).number(_last.sequence).text(_group);
+    _group.clear();
+}
+
+void RunWriter::finish() {
+    endGroup();
+    if (!_page.empty())
+        _database.run("INSERT INTO index_pages VALUES (?, ?, ?, ?)", _run, _last.term, _last.sequence, _page);
+    _page.clear();
+    _last = {};
+}
+
+RunReader::RunReader(Database& database, std::int64_t run, const IndexEntry& from)
+    : _database(database), _run(run) {
+    loadPageWith(from);
+    skipTo(from);
+}
+
+void RunReader::loadPageWith(const IndexEntry& wanted) {
+    auto page = _database.query("SELECT term, sequence, entries FROM index_pages WHERE run = ? AND "
+                                "(term, sequence) >= (?, ?) ORDER BY term, sequence",
+                                _run, wanted.term, wanted.sequence);
+    if (!page.next()) {
+        _entry = _lastOfPage = end;
+        return;
+    }
+    _lastOfPage = {page.count(0), page.count(1)};
+    _groups = Decoder(_page = page.blob(2));
+    _lastOfGroup = {};
+    enterGroup();
+    advance();
+}
+
+void RunReader::enterGroup() {
+    _entry = _lastOfGroup;
+    _lastOfGroup = {_groups.number(), _groups.number()};
+    _entries = Decoder(_groups.text());
+}
+
+void RunReader::advance() {
+    if (_entry == _lastOfPage)
+        return loadPageWith({_entry.term, _entry.sequence + 1});
+    if (_entries.atEnd())
+        enterGroup();
+    if (const auto step = _entries.number(); step % 2 == 0)
+        _entry.sequence += step / 2;
+    else
+        _entry = {_entry.term + step / 2, _entry.sequence ^ _entries.number()};
+}
+
+void RunReader::skipTo(const IndexEntry& wanted) {
+    if (_lastOfPage < wanted)
+        loadPageWith(wanted);
+    while (_entry < wanted && _lastOfGroup < wanted)
+        enterGroup();
+    while (_entry < wanted)
+        advance();
+}
+
+} // namespace waybill
