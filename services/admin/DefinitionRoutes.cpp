@@ -147,7 +147,7 @@ ApiReply getQueue(Call& call) {
 void refuseAmbiguity(const std::vector<ConsumerEntry>& before, const std::vector<ConsumerEntry>& after) {
     for (const ConsumerEntry& consumer : before) {
         const auto isAlike = [&](const ConsumerEntry& other) {
-            return other.className == consumer.className;
+            return other.className == consumer.className && !other.isNew;
         };
         const auto kept = std::count_if(after.begin(), after.end(), isAlike);
         if (kept != 0 && kept < std::count_if(before.begin(), before.end(), isAlike))
@@ -160,11 +160,11 @@ void refuseAmbiguity(const std::vector<ConsumerEntry>& before, const std::vector
 Entry changedQueue(Entry entry, const Input& input) {
     if (const auto description = input.text("description"))
         entry.fields["description"] = *description;
-    if (const auto consumers = input.objects("consumers", {"class", "method", "settings"})) {
+    if (const auto consumers = input.objects("consumers", {"class", "method", "settings", "new"})) {
         entry.consumers.clear();
         for (const Input& each : *consumers)
-            entry.consumers.push_back(
-                {each.requiredText("class"), each.requiredText("method"), each.texts("settings")});
+            entry.consumers.push_back({each.requiredText("class"), each.requiredText("method"),
+                                       each.texts("settings"), each.flag("new").value_or(false)});
     }
     for (const char* key : queueNumbers)
         if (const auto value = input.number(key); value && *value != numberIn(entry.fields, key))

@@ -8,6 +8,7 @@ class EditTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(EditTest);
     CPPUNIT_TEST(aQueueWithAConsumerLastsARestart);
     CPPUNIT_TEST(noConsumerGetsTheSettingsOfAnother);
+    CPPUNIT_TEST(aConsumerThatStaysKeepsItsSettingsAndANewOneHasNone);
     CPPUNIT_TEST(routesAndLinksTakeEffectLive);
     CPPUNIT_TEST(settingsChangeOnlyWhatDiffers);
     CPPUNIT_TEST(aFileIsCheckedAppliedAndRolledBack);
@@ -71,6 +72,33 @@ class EditTest : public CppUnit::TestFixture {
         ASSERT_CONTAINS(refused["message"], "several consumers of the class 'waybill.Echo'");
         ASSERT_IS(_site.must("PUT", path, _site.must("GET", path).body)["patch"], "");
         _site.must("PUT", path, R"({"consumers": []})");
+    }
+
+    void aConsumerThatStaysKeepsItsSettingsAndANewOneHasNone() {
+        _site.moreServices += xml::set("allowHostEdits", "true");
+        _site.start();
+        const std::string path = "definitions/queues/Hooks";
+        const std::string echo = R"({"class": "waybill.Echo", "method": "onMessage"})";
+        const auto hook = [](const std::string& more) {
+            return R"({"class": "waybill.Webhook", "method": "onMessage")" + more + '}';
+        };
+        const auto consumers = [](const std::string& list) { return "{\"consumers\": [" + list + "]}"; };
+        _site.must("PUT", path,
+                   consumers(hook(R"(, "settings": {"url": "http://127.0.0.1:1/old", "timeout": "4711"})")));
+
+        _site.must("PUT", path, consumers(echo + ',' + hook("")));
+        ASSERT_IS(_site.must("GET", path)["consumers[0].class"], "waybill.Echo");
+        ASSERT_CONTAINS(readFile(_site.file()), "4711");
+        _site.must("PUT", path, consumers(hook("") + ',' + echo));
+        ASSERT_IS(_site.must("GET", path)["consumers[1].class"], "waybill.Echo");
+        ASSERT_CONTAINS(_site.as("ann", "PUT", path, consumers(echo + ',' + hook(""))).body,
+                        "only an edit of the file can move the consumer 'waybill.Webhook'");
+        ASSERT_CONTAINS(readFile(_site.file()), "4711");
+
+        _site.must("PUT", path,
+                   consumers(hook(R"(, "new": true, "settings": {"url": "http://127.0.0.1:1/new"})")));
+        ASSERT_CONTAINS(readFile(_site.file()), ":1/new");
+        ASSERT_IS(readFile(_site.file()).find("4711"), std::string::npos);
     }
 
     void routesAndLinksTakeEffectLive() {

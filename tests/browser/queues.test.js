@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { openConsole } from './support/browser.js';
-import { echoQueue, queue, remoteInterface, route } from './support/config.js';
+import { arg, call, create, echoQueue, queue, remoteInterface, route } from './support/config.js';
 import { eventually, freePort, startServer } from './support/server.js';
 
 test('a queue with a consumer is added, and is in the XML after a restart', async t => {
@@ -26,6 +26,20 @@ test('a queue with a consumer is added, and is in the XML after a restart', asyn
     await ui.fill('Body', 'Invoice 4711');
     await ui.confirm('Send');
     await eventually(() => server.log, /Invoice 4711/);
+});
+
+test('a consumer that takes the place of another of its class is written anew', async t => {
+    const echo = create('waybill.Echo', '<!-- the old one -->');
+    const orders = create('ConsumerQueue', arg('Orders'), call('addConsumer', echo, 'onMessage'));
+    const server = await startServer(t, { messages: [call('addConsumerQueue', orders)] });
+    const ui = await openConsole(t, server, 'queues');
+    await ui.choose('Orders', 'Edit…');
+    await ui.press('Remove consumer 1', ui.dialog);
+    await ui.press('Add consumer', ui.dialog);
+    await ui.dialog.getByLabel('Class').selectOption('waybill.Echo');
+    await ui.apply();
+    assert.match(server.read('message.xml'), /waybill\.Echo/);
+    assert.doesNotMatch(server.read('message.xml'), /the old one/);
 });
 
 test('routes and limits are edited, a taken name is refused, and the queue is removed', async t => {

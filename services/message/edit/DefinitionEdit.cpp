@@ -10,7 +10,7 @@ namespace {
 /// An entry as it is once written: a consumer's settings are not read back.
 Entry written(Entry entry, const Location& where) {
     for (ConsumerEntry& consumer : entry.consumers)
-        consumer.settings.clear();
+        consumer = {consumer.className, consumer.method};
     entry.where = where;
     return entry;
 }

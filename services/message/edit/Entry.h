@@ -19,6 +19,9 @@ struct ConsumerEntry {
     std::string method;
     /// The `<Set>`s to write; an empty value removes one. They are never read back, as they may be secret.
     Fields settings;
+    /// Otherwise it stands for the queue's next consumer of its class, if there is one, and keeps its
+    /// settings.
+    bool isNew = false;
 };
 
 struct Entry {

@@ -344,25 +344,48 @@ void Rewrite::changeConsumers(const Holders& queue, const Entry& before, const E
     const Elements calls = statementsOf(queue, "Call", addConsumer);
     if (calls.size() != before.consumers.size())
         throw tooIntricate(*queue.front());
-    // A consumer that stays keeps its settings, and the order stays that of the entry.
-    auto wanted = after.consumers.begin();
-    for (std::size_t at = 0; at < calls.size(); ++at) {
-        const ConsumerEntry& existing = before.consumers[at];
-        if (wanted == after.consumers.end() || wanted->className != existing.className) {
-            remove(*calls[at]);
+    // A consumer that stays keeps its place and its settings, and new ones are written around it.
+    std::size_t passed = 0;
+    std::set<std::string> removedWithSettings;
+    std::vector<std::string> added;
+    const auto removeUpTo = [&](std::size_t end) {
+        for (; passed < end; ++passed) {
+            const Elements arguments = calls[passed]->children();
+            if (std::any_of(arguments.begin(), arguments.end(),
+                            [](const auto* each) { return !each->children().empty(); }))
+                removedWithSettings.insert(before.consumers[passed].className);
+            remove(*calls[passed]);
+        }
+    };
+    for (const ConsumerEntry& wanted : after.consumers) {
+        std::size_t at = wanted.isNew ? calls.size() : passed;
+        while (at < calls.size() && before.consumers[at].className != wanted.className)
+            ++at;
+        if (at == calls.size()) {
+            if (!wanted.isNew && removedWithSettings.contains(wanted.className))
+                throw ConfigError(queue.front()->where(), "only an edit of the file can move the consumer " +
+                                                              quote(wanted.className) + " with its settings");
+            added.push_back(consumerXml(wanted));
             continue;
         }
-        if (wanted->method != existing.method || !wanted->settings.empty()) {
-            const Arguments arguments = argumentsByField(*calls[at], Names{"consumer", "method"});
-            changeArguments(arguments, {{"method", existing.method}}, {{"method", wanted->method}});
-            for (const auto& [name, value] : wanted->settings)
-                changeSetting(_objects.holdersOf(*arguments.at("consumer")), name,
-                              value.empty() ? std::nullopt : std::optional(value));
-        }
-        ++wanted;
+        removeUpTo(at);
+        for (std::string& xml : std::exchange(added, {}))
+            _steps.emplace_back([call = calls[at], text = std::move(xml)] { call->insertBefore(text); });
+        changeConsumer(*calls[passed++], before.consumers[at], wanted);
     }
-    for (; wanted != after.consumers.end(); ++wanted)
-        append(*queue.front(), consumerXml(*wanted));
+    removeUpTo(calls.size());
+    for (std::string& xml : added)
+        append(*queue.front(), std::move(xml));
+}
+
+void Rewrite::changeConsumer(EditableElement& call, const ConsumerEntry& before, const ConsumerEntry& after) {
+    if (after.method == before.method && after.settings.empty())
+        return;
+    const Arguments arguments = argumentsByField(call, Names{"consumer", "method"});
+    changeArguments(arguments, {{"method", before.method}}, {{"method", after.method}});
+    for (const auto& [name, value] : after.settings)
+        changeSetting(_objects.holdersOf(*arguments.at("consumer")), name,
+                      value.empty() ? std::nullopt : std::optional(value));
 }
 
 void Rewrite::append(EditableElement& parent, std::string xml) {

@@ -53,6 +53,7 @@ private:
     void changeAddress(EditableElement& argument, const Fields& before, const Fields& after);
     void changeFurtherAddresses(const Holders& link, const Entry& before, const Entry& after);
     void changeConsumers(const Holders& queue, const Entry& before, const Entry& after);
+    void changeConsumer(EditableElement& call, const ConsumerEntry& before, const ConsumerEntry& after);
     void append(EditableElement& parent, std::string xml);
     void remove(EditableElement& element);
 

@@ -56,7 +56,7 @@ const listEditor = (noun, hint, items, view, adders) =>
     );
 
 /** @param {Schema['ConsumerClass']} type @returns {Schema['ConsumerDefinition']} */
-const consumerOf = type => ({ class: type.class, method: type.methods[0]?.name, settings: {} });
+const consumerOf = type => ({ class: type.class, method: type.methods[0]?.name, settings: {}, new: true });
 
 /** @param {Schema['ConsumerDefinition']} consumer @param {Schema['ConsumerClass'][]} classes */
 function consumerFields(consumer, classes) {
