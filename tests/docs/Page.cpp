@@ -1,8 +1,8 @@
 #include "tests/docs/Page.h"
 
-#include <Poco/RegularExpression.h>
+#include "tests/support/Lines.h"
 
-#include <sstream>
+#include <Poco/RegularExpression.h>
 
 namespace waybill::test {
 
@@ -15,14 +15,6 @@ std::vector<Block> blocksOf(const std::string& page) {
             blocks.back().text += line + '\n';
     }
     return blocks;
-}
-
-std::vector<std::string> linesOf(const std::string& text) {
-    std::vector<std::string> lines;
-    std::istringstream stream(text);
-    for (std::string line; std::getline(stream, line);)
-        lines.push_back(line);
-    return lines;
 }
 
 std::vector<std::string> findAll(const std::string& text, const std::string& expression) {

@@ -14,8 +14,6 @@ struct Block {
 
 std::vector<Block> blocksOf(const std::string& page);
 
-std::vector<std::string> linesOf(const std::string& text);
-
 /// The first group of each match of a Perl expression, in which ^ and $ stand for the ends of a line.
 std::vector<std::string> findAll(const std::string& text, const std::string& expression);
 

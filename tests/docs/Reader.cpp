@@ -3,6 +3,7 @@
 #include "tests/docs/Page.h"
 #include "tests/support/Expect.h"
 #include "tests/support/HttpClient.h"
+#include "tests/support/Lines.h"
 
 #include <algorithm>
 #include <sstream>

@@ -3,6 +3,7 @@
 #include "services/queue/Codec.h"
 #include "services/store/Replacement.h"
 #include "services/store/RowFormat.h"
+#include "services/store/Walks.h"
 #include "services/store/postgres/SharedStore.h"
 
 #include <algorithm>
@@ -13,8 +14,6 @@ namespace waybill {
 namespace {
 
 constexpr std::size_t perCommit = 1024;
-constexpr std::size_t bytesPerCommit = 4 * 1024 * 1024;
-constexpr std::size_t pieceBytes = 256 * 1024;
 constexpr StoreLimits noLimits{0, std::uint64_t{1} << 60};
 
 /// In a source whose copy is verified; the target's name.
@@ -45,22 +44,9 @@ std::string sliceOfHistory(Store& store, HistoryPlace& from) {
     return std::accumulate(latestFirst.rbegin(), latestFirst.rend(), std::string());
 }
 
-void forEachPage(Store& store, LaneId lane, const std::function<void(const Page&)>& visit) {
-    for (Sequence after = 0; after != endOfLane;) {
-        const Page page = store.scan({lane, after, {}, perCommit, bytesPerCommit});
-        visit(page);
-        after = page.scannedThrough;
-    }
-}
-
 /// 0 for a small body, also for a damaged one, which travels as it is.
 std::uint64_t fileOf(const Message& message) {
     return message.body.file() ? message.body.file()->id() : 0;
-}
-
-void forEachPiece(const Message& message, const std::function<void(std::string_view)>& visit) {
-    for (BodyStream stream(message); stream.offset() < message.body.size();)
-        visit(stream.take(pieceBytes));
 }
 
 class Mover {

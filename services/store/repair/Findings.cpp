@@ -1,6 +1,7 @@
 #include "services/store/repair/Findings.h"
 
 #include "services/queue/Damage.h"
+#include "services/store/Walks.h"
 
 namespace waybill {
 
@@ -16,13 +17,12 @@ bool Tally::isSound(const Message& message) {
     if (!file || isDamaged(message.body))
         return !file;
     const auto [known, isNew] = _files.try_emplace(file->id(), true);
+    if (!isNew && known->second)
+        return true;
     try {
         // Each message has its own handle to a file, and reading marks that.
-        for (BodyStream stream(message);
-             (isNew || !known->second) && stream.offset() < message.body.size();) {
-            stream.take(Body::inlineLimit);
-            _progress(_done + stream.offset(), _total);
-        }
+        std::uint64_t done = _done;
+        forEachPiece(message, [&](std::string_view piece) { _progress(done += piece.size(), _total); });
     } catch (const StoreError&) {
         if (!isDamaged(message.body))
             throw;
@@ -62,16 +62,13 @@ void Tally::conclude(StoreFindings& findings) const {
 }
 
 StoreFindings checkStore(Store& store, const CheckProgress& progress) {
-    constexpr std::size_t perScan = 1024;
     const auto lanes = store.lanes();
     Tally tally(lanes, progress);
     for (const LaneState& lane : lanes) {
-        for (Scan scan{.lane = lane.id, .maxMessages = perScan}; scan.after != endOfLane;) {
-            const Page page = store.scan(scan);
+        forEachPage(store, lane.id, [&](const Page& page) {
             for (const MessagePtr& message : page.messages)
                 tally.add(lane.id, *message);
-            scan.after = page.scannedThrough;
-        }
+        });
     }
     StoreFindings findings;
     tally.conclude(findings);

@@ -2,6 +2,7 @@
 #include "container/ConfigLoader.h"
 #include "container/Server.h"
 #include "tests/support/Expect.h"
+#include "tests/support/Lines.h"
 #include "tests/support/Scratch.h"
 #include "tests/unit/log/SyslogMock.h"
 
@@ -18,14 +19,6 @@ namespace {
 
 std::string set(const std::string& name, const std::string& content) {
     return "<Set name='" + name + "'>" + content + "</Set>";
-}
-
-std::vector<std::string> linesOf(const std::string& text) {
-    std::vector<std::string> lines;
-    std::istringstream in(text);
-    for (std::string line; std::getline(in, line);)
-        lines.push_back(line);
-    return lines;
 }
 
 /// Holds what is written to std::cout for its lifetime.
