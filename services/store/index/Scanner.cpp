@@ -89,14 +89,19 @@ private:
         Sieve sieve(_scanner._database, _scanner._siftings, run, _clues, _position);
         _work += sieve.work();
         // Each scan reads some rows, so it gets on even if its sifting is dropped again and again.
-        for (std::size_t rows = 0;;) {
+        for (std::size_t rows = 0, misses = 0;;) {
             const Sequence next = sieve.nextAfter(_position);
             if (next > run.through)
                 break;
-            rows = next - _position < rowsPerJump ? std::clamp<std::size_t>(2 * rows, 1, denseRows) : 1;
+            // Neighbours that were put far apart in time are far apart in their sequences.
+            rows =
+                std::clamp<std::size_t>(next - _position < rowsPerJump ? 2 * rows : misses / 4, 1, denseRows);
             _position = next - 1;
             _work += rowsPerJump;
-            if (readRows(run.through, rows))
+            const std::size_t found = _found.size();
+            const bool goesOn = readRows(run.through, rows);
+            misses = _found.size() == found ? misses + 1 : 0;
+            if (goesOn)
                 continue;
             if (!isFull() && !_scan.isGlance)
                 sieve.siftOn();
