@@ -84,6 +84,8 @@ HttpResponse bodyResponse(const MessagePtr& message, const ByteRange& range) {
 
 int httpStatusOf(Status status) {
     switch (status) {
+    case Status::NotForCalls:
+        return 400;
     case Status::NoSuchQueue:
     case Status::NoSuchServer:
     case Status::NoAliasTarget:

@@ -64,8 +64,7 @@ void BodyStream::readFile(std::span<char> buffer) try {
     if (_offset + buffer.size() == _body.size() && _checksum->value() != _body.checksum())
         throw StoreDamaged("the body's file does not match its checksum");
 } catch (const StoreDamaged& error) {
-    if (auto* file = dynamic_cast<CheckedFile*>(_body.file().get()))
-        file->isDamaged = true;
+    _body.file()->isDamaged = true;
     throw StoreError(_owner + error.what());
 } catch (const StoreAway& error) {
     throw StoreAway(_owner + error.what());

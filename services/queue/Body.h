@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -29,7 +30,7 @@ public:
     class Reader {
     public:
         virtual ~Reader() = default;
-        /// Fills the whole buffer or throws StoreError. Blocks.
+        /// Fills the whole buffer or throws StoreError: StoreDamaged rather than give wrong bytes. Blocks.
         virtual void read(std::uint64_t offset, std::span<char> buffer) = 0;
     };
 
@@ -39,6 +40,9 @@ public:
     virtual std::unique_ptr<Reader> open() const = 0;
     /// Whether another server may have had the store since. It can then be neither read nor put.
     virtual bool isLost() const { return false; }
+
+    /// BodyStream sets it, so that the engine can set the file's messages aside.
+    std::atomic<bool> isDamaged = false;
 };
 
 /// The bytes of a message, which never change. Copies share them.

@@ -51,6 +51,8 @@ Meaning meaningOf(Status status) {
     case Status::NotForPuts:
         return {"not-for-puts",
                 "only the server itself puts into the dead-letter queue or a transmission queue", 2051};
+    case Status::NotForCalls:
+        return {"not-for-calls", "a synchronous message needs one queue, not a topic or a group"};
     case Status::Forbidden:
         return {"forbidden", "the sender lacks a right that the message needs", 2035};
     case Status::TooManyHops:

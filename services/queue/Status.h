@@ -24,6 +24,7 @@ enum class Status {
     NotForReads,
     NoSubscriber,
     NotForPuts,
+    NotForCalls,
     Forbidden,
     TooManyHops,
     TooManyAddresses,

@@ -41,7 +41,7 @@ namespace {
 
 using Shelf = BodyFiles::Shelf;
 
-class Handle : public CheckedFile {
+class Handle : public BodyFile {
 public:
     Handle(std::shared_ptr<Shelf> shelf, std::uint64_t id, bool stored)
         : _shelf(std::move(shelf)), _id(id), _committed(stored), _used(stored) {

@@ -14,7 +14,7 @@ Poco::UInt64 sealOf(std::string_view fields, Sequence sequence) {
     return Poco::ByteOrder::toLittleEndian(Poco::UInt64{checksumOf(fields) ^ sequence});
 }
 
-class DamagedBody : public CheckedFile {
+class DamagedBody : public BodyFile {
 public:
     explicit DamagedBody(Body found) : stored(std::move(found)) { isDamaged = true; }
 

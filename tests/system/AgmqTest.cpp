@@ -242,6 +242,8 @@ class AgmqTest : public CppUnit::TestFixture {
         site.messageService =
             xml::call("addTopic", {"Prices", "prices"}) + xml::call("addSubscription", {"prices/+/eur", "Q"});
         site.start();
+        const HttpReply call = site.request("POST", "/Prices/a?reply");
+        ASSERT_IS(std::to_string(call.status) + ' ' + call.header("Waybill-Error"), "400 not-for-calls");
         ASSERT_IS(site.request("POST", "/Prices/a?topic=tea/usd").header("Waybill-Copies"), "0");
         ASSERT_IS(site.request("POST", "/Prices/a?topic=tea/eur").header("Waybill-Copies"), "1");
         ASSERT_IS(site.request("GET", "/Q?first").header("Waybill-Topic"), "prices/tea/eur");

@@ -127,7 +127,7 @@ Status Commit::findQueues(const Resolution& resolution, const Draft& draft, std:
         return Status::Ok;
     }
     if (message.kind == Kind::Synchronous)
-        return Status::NoSuchQueue;
+        return Status::NotForCalls;
 
     std::vector<Address> addresses;
     if (resolution.topic) {

@@ -96,7 +96,7 @@ private:
     std::optional<Rows> _chunk;
 };
 
-class Bodies::Handle : public CheckedFile {
+class Bodies::Handle : public BodyFile {
 public:
     /// Under the mutex.
     Handle(std::shared_ptr<Bodies> bodies, std::int64_t id) : _bodies(std::move(bodies)), _id(id) {

@@ -21,7 +21,7 @@ using Type = RowChange::Type;
 
 constexpr Place endOfJournal{std::numeric_limits<std::uint64_t>::max()};
 
-class FoundFile : public CheckedFile {
+class FoundFile : public BodyFile {
 public:
     FoundFile(fs::path path, std::uint64_t id) : _path(std::move(path)), _id(id) {}
 
