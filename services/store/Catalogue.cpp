@@ -22,10 +22,23 @@ std::filesystem::path databaseIn(const std::filesystem::path& directory) {
     return file;
 }
 
+/// A migration writes, and must not keep a store on a full disk from being drained.
+Database openWithRoom(const std::filesystem::path& file, DiskSpace& space) {
+    for (;;) {
+        try {
+            return Database(file);
+        } catch (const StoreFull&) {
+            if (!space.shedBallast())
+                throw;
+        }
+    }
+}
+
 } // namespace
 
-Catalogue::Catalogue(const std::filesystem::path& directory, const DiskSpace& space)
-    : database(databaseIn(directory)), segments(directory, database), files(directory, database, space) {}
+Catalogue::Catalogue(const std::filesystem::path& directory, DiskSpace& space)
+    : database(openWithRoom(databaseIn(directory), space)), segments(directory, database),
+      files(directory, database, space) {}
 
 Changes Catalogue::take(JournalEntry entry) {
     segments.note(entry);

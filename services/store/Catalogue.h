@@ -10,7 +10,7 @@ namespace waybill {
 /// is missing.
 class Catalogue {
 public:
-    Catalogue(const std::filesystem::path& directory, const DiskSpace& space);
+    Catalogue(const std::filesystem::path& directory, DiskSpace& space);
 
     /// Returns its changes, whose views last until the next flush.
     Changes take(JournalEntry entry);

@@ -12,6 +12,8 @@ constexpr std::int64_t sparePagesWhenBusy = 4096;
 /// A busy store does a slice of tidying and of indexing for so many changed rows, or bytes of the journal.
 constexpr std::size_t changesPerSlice = 256;
 constexpr std::uint64_t bytesPerSlice = 512 * 1024;
+/// The index has an entry for each byte of a name, so it also does a slice for so many bytes of new headers.
+constexpr std::size_t headerBytesPerSlice = 24 * 1024;
 /// Fewer slices are not worth a round.
 constexpr std::size_t slicesPerRound = 4;
 /// Until the index has caught up, each reader goes through the rows by itself, which costs more.
@@ -30,6 +32,9 @@ void Housekeeper::commitDirectly(std::string changes) {
 
 void Housekeeper::count(const Changes& changes) {
     _index.committed(changes.rows);
+    for (const RowChange& change : changes.rows)
+        if (change.type == RowChange::Type::Add)
+            _headerBytes += change.row.header.size();
     _changes += 1 + changes.rows.size() + changes.records.size();
 }
 
@@ -55,7 +60,9 @@ void Housekeeper::catchUp() {
 
 bool Housekeeper::round(Millis now, bool idle, std::uint64_t lastHeldSegment) try {
     const std::size_t slices = std::max<std::size_t>(slicesDue(), 1);
-    _changes = _bytes = 0;
+    const std::size_t indexSlices = std::max(
+        {(slices + 1) / 2, _headerBytes / headerBytesPerSlice, _index.isAwaited() ? slicesForReaders : 0});
+    _changes = _bytes = _headerBytes = 0;
     if (idle)
         _catalogue.flush();
     catchUp();
@@ -66,7 +73,6 @@ bool Housekeeper::round(Millis now, bool idle, std::uint64_t lastHeldSegment) tr
     for (std::size_t slice = 0; untidy && slice < slices; ++slice)
         untidy = tidy(now, idle, lastHeldSegment);
     bool unindexed = true;
-    const std::size_t indexSlices = std::max((slices + 1) / 2, _index.isAwaited() ? slicesForReaders : 0);
     for (std::size_t slice = 0; unindexed && slice < indexSlices; ++slice)
         unindexed = _index.maintain(now, idle);
     return untidy || unindexed;

@@ -47,6 +47,7 @@ private:
     /// What the next slices make up for.
     std::size_t _changes = 0;
     std::uint64_t _bytes = 0;
+    std::size_t _headerBytes = 0;
     bool _shrunk = false;
 };
 

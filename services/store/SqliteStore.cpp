@@ -22,7 +22,7 @@ constexpr std::size_t mostWeight = 4 * 1024 * 1024;
 constexpr Millis quietTime = 20;
 /// An idle store ends a segment of this size if little of it is used.
 constexpr std::uint64_t worthEnding = 512 * 1024;
-/// After a selection, so many commits go into the catalogue at once, since the next one would wait for that.
+/// After a selection, so many commits go into the catalogue at once, to spare the next selection that work.
 constexpr int commitsAfterSelection = 4;
 
 bool hasFiles(const std::vector<Row>& rows) {

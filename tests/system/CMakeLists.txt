@@ -13,7 +13,7 @@ waybill_add_suite(system
     LIBRARIES waybill-auth waybill-test-authority waybill-test-traffic Poco::Foundation)
 
 # A really full disk is a small tmpfs in a mount namespace, which some containers do not allow.
-waybill_add_suite(disk SOURCES DiskTest.cpp LIBRARIES waybill-test-traffic)
+waybill_add_suite(disk SOURCES DiskTest.cpp LIBRARIES waybill-store waybill-test-traffic)
 execute_process(COMMAND unshare --map-root-user --mount mount -t tmpfs disk ${CMAKE_CURRENT_BINARY_DIR}
     RESULT_VARIABLE mountFailed OUTPUT_QUIET ERROR_QUIET)
 if(mountFailed)

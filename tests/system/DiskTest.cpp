@@ -1,3 +1,4 @@
+#include "services/store/Database.h"
 #include "tests/support/Expect.h"
 #include "tests/system/Traffic.h"
 
@@ -54,6 +55,7 @@ class DiskTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(theReserveIsCheckedBeforeAndWhileABodyStreamsIn);
     CPPUNIT_TEST(aDiskThatSomethingElseFillsStillDrainsAndRecovers);
     CPPUNIT_TEST(aServerStartsOnAFullDiskAndDrainsAndRecovers);
+    CPPUNIT_TEST(anOlderStoreIsUpgradedOnAFullDisk);
     CPPUNIT_TEST(aFirstStartOnAFullDiskSaysSoAndWorksOnceThereIsRoom);
     CPPUNIT_TEST_SUITE_END();
 
@@ -135,6 +137,27 @@ class DiskTest : public CppUnit::TestFixture {
             ASSERT_IS(disk.site.request("POST", "/Q/a").status, 201);
             ASSERT_EVENTUALLY(file_size(disk.path() / "ballast") == std::uintmax_t{32} << 20);
         }
+    }
+
+    void anOlderStoreIsUpgradedOnAFullDisk() {
+        SmallDisk disk("1 MiB");
+        disk.site.start();
+        Poster(disk.site, "Q", 100, Poster::Unanswered::Skip, 100).finish();
+        ASSERT_IS(disk.site.stop(), 0);
+        // SQLite would resolve the link that leads to the disk.
+        const fs::path copy = disk.site.folder.path() / "messages.db";
+        copy_file(disk.path() / "messages.db", copy);
+        {
+            Database older(copy);
+            for (const char* sql :
+                 {"DROP TABLE index_pages", "CREATE TABLE index_entries (run)", "PRAGMA user_version = 1"})
+                older.run(sql);
+        }
+        copy_file(copy, disk.path() / "messages.db", fs::copy_options::overwrite_existing);
+
+        disk.fill();
+        disk.site.start();
+        ASSERT_IS(drainNumbers(disk.site, "Q").size(), 100);
     }
 
     void aFirstStartOnAFullDiskSaysSoAndWorksOnceThereIsRoom() {

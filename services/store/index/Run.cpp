@@ -1,5 +1,7 @@
 #include "services/store/index/Run.h"
 
+#include "services/queue/Damage.h"
+
 // A page is a row of groups. A group is its last term, its last sequence and a text of entries, so a reader
 // can pass over it. An entry is written against the one before it in the page: with the same term, as twice
 // the step of the sequence; otherwise as twice the step of the term plus one, and the XOR of the sequences.
@@ -9,6 +11,10 @@ namespace {
 constexpr std::size_t groupBytes = 256;
 /// With one more group, the row still fits in a page of the database.
 constexpr std::size_t pageBytes = Database::pageSize - groupBytes - 128;
+
+[[noreturn]] void damaged(const FormatError& error) {
+    throw StoreDamaged(std::string("the store is damaged: in a page of the index, ") + error.what());
+}
 
 } // namespace
 
@@ -49,6 +55,7 @@ void RunReader::loadPageWith(const IndexEntry& wanted) {
     auto page = _database.query("SELECT term, sequence, entries FROM index_pages WHERE run = ? AND "
                                 "(term, sequence) >= (?, ?) ORDER BY term, sequence",
                                 _run, wanted.term, wanted.sequence);
+    ++_pagesRead;
     if (!page.next()) {
         _entry = _lastOfPage = end;
         return;
@@ -60,13 +67,15 @@ void RunReader::loadPageWith(const IndexEntry& wanted) {
     advance();
 }
 
-void RunReader::enterGroup() {
+void RunReader::enterGroup() try {
     _entry = _lastOfGroup;
     _lastOfGroup = {_groups.number(), _groups.number()};
     _entries = Decoder(_groups.text());
+} catch (const FormatError& error) {
+    damaged(error);
 }
 
-void RunReader::advance() {
+void RunReader::advance() try {
     if (_entry == _lastOfPage)
         return loadPageWith({_entry.term, _entry.sequence + 1});
     if (_entries.atEnd())
@@ -75,6 +84,8 @@ void RunReader::advance() {
         _entry.sequence += step / 2;
     else
         _entry = {_entry.term + step / 2, _entry.sequence ^ _entries.number()};
+} catch (const FormatError& error) {
+    damaged(error);
 }
 
 void RunReader::skipTo(const IndexEntry& wanted) {

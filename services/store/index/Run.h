@@ -58,6 +58,7 @@ public:
     void advance();
     /// Never goes back.
     void skipTo(const IndexEntry& wanted);
+    std::size_t pagesRead() const { return _pagesRead; }
 
 private:
     void loadPageWith(const IndexEntry& wanted);
@@ -65,6 +66,7 @@ private:
 
     Database& _database;
     const std::int64_t _run;
+    std::size_t _pagesRead = 0;
     std::string _page;
     /// What is left of the page and of its current group, and the last entry of each.
     Decoder _groups{{}};

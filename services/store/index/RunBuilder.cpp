@@ -34,7 +34,7 @@ bool RunBuilder::isFull() const {
 
 // Reads wait for this, and std::sort takes several times as long as a radix sort. The places are in order.
 void RunBuilder::sort() {
-    constexpr int digitBits = 12;
+    constexpr int digitBits = 13;
     constexpr std::size_t digits = std::size_t{1} << digitBits;
     std::vector<std::uint64_t> sorted(_entries.size());
     for (int shift = placeBits; shift < 64; shift += digitBits) {

@@ -11,9 +11,10 @@ constexpr std::size_t rowsPerGlance = 256;
 /// More rows than this are worth an index, or a jump.
 constexpr std::size_t manyRows = 1024;
 /// Going to a candidate costs as much as so many rows. Where candidates lie closer, all rows are read.
-constexpr std::size_t rowsPerJump = 8;
+constexpr std::size_t rowsPerJump = 4;
 constexpr std::size_t denseRows = 64;
-constexpr std::size_t rememberedPatterns = 4096;
+constexpr std::size_t rememberedSelectors = 4096;
+constexpr std::size_t rememberedStretches = 4;
 constexpr std::size_t fewRuns = 4;
 
 } // namespace
@@ -36,16 +37,13 @@ public:
     /// Up to where the scan met no match.
     Sequence barrenThrough() const { return _found.empty() ? _position : _found.front()->sequence - 1; }
     /// Then it is not worth remembering.
-    bool wasQuick() const { return _work <= 4 * rowsPerJump; }
+    bool wasQuick() const { return _work <= 8 * rowsPerJump; }
 
 private:
     bool toEnd() {
         for (;;) {
-            if (_position < _barren.after && !readUpToBarren())
+            if (!passBarren())
                 return false;
-            if (_position >= _barren.after)
-                _position = std::max(_position, _barren.through);
-
             const Run* run = _clues.empty() ? nullptr : _scanner._index.runAfter(_scan.lane, _position);
             if (!run)
                 return readTail();
@@ -54,13 +52,20 @@ private:
         }
     }
 
-    /// Even a glance closes a short gap, so that the next one need not.
-    bool readUpToBarren() {
-        const auto gap = _scanner._messages.count(_scan.lane, _position, _barren.after, manyRows);
-        if (gap == manyRows)
-            return true;
-        _share += gap;
-        return readRows(_barren.after);
+    /// Even a glance closes a short gap before a stretch, so that the next one need not.
+    bool passBarren() {
+        for (auto stretch = _barren.upper_bound(_position); stretch != _barren.end(); ++stretch) {
+            if (const Sequence after = stretch->second; _position < after) {
+                const auto gap = _scanner._messages.count(_scan.lane, _position, after, manyRows);
+                if (gap == manyRows)
+                    return true;
+                _share += gap;
+                if (!readRows(after))
+                    return false;
+            }
+            _position = stretch->first;
+        }
+        return true;
     }
 
     bool readTail() {
@@ -87,10 +92,10 @@ private:
 
     bool readRun(const Run& run) {
         Sieve sieve(_scanner._database, _scanner._siftings, run, _clues, _position);
-        _work += sieve.work();
         // Each scan reads some rows, so it gets on even if its sifting is dropped again and again.
         for (std::size_t rows = 0, misses = 0;;) {
             const Sequence next = sieve.nextAfter(_position);
+            _work += sieve.takeWork();
             if (next > run.through)
                 break;
             // Neighbours that were put far apart in time are far apart in their sequences.
@@ -124,7 +129,7 @@ private:
     Scanner& _scanner;
     const Scan& _scan;
     const std::vector<Clue> _clues;
-    const Barren _barren;
+    const Barren& _barren;
     std::size_t _share;
     /// Everything up to here has been looked at.
     Sequence _position;
@@ -144,26 +149,35 @@ Page Scanner::scan(const Scan& scan) {
         if (selector.stamp)
             return {};
     }
-    if (!selector.namePattern || selector.id || selector.correlationId || selector.name)
-        return Search(*this, scan, {}).run();
+    const Barren none;
+    if (selector.id || selector.selectsAll())
+        return Search(*this, scan, none).run();
 
-    std::pair key(scan.lane, *selector.namePattern);
+    Sought key(scan.lane, selector.correlationId, selector.name, selector.namePattern);
     const auto known = _barren.find(key);
-    Search search(*this, scan, known == _barren.end() ? Barren() : known->second);
+    Search search(*this, scan, known == _barren.end() ? none : known->second);
     Page page = search.run();
 
     // A scan that got nowhere may have begun beyond the lane's end, where messages are yet to come.
     if (search.barrenThrough() <= scan.after || (known == _barren.end() && search.wasQuick()))
         return page;
-    if (known == _barren.end() && _barren.size() == rememberedPatterns)
+    if (known == _barren.end() && _barren.size() == rememberedSelectors)
         _barren.clear();
-    Barren& barren = _barren[std::move(key)];
-    const bool joins = scan.after <= barren.through && search.barrenThrough() >= barren.after;
-    if (joins)
-        barren = {std::min(scan.after, barren.after), std::max(search.barrenThrough(), barren.through)};
-    else if (search.barrenThrough() > barren.through)
-        barren = {scan.after, search.barrenThrough()};
+    add(_barren[std::move(key)], scan.after, search.barrenThrough());
     return page;
+}
+
+void Scanner::add(Barren& barren, Sequence after, Sequence through) {
+    for (auto touching = barren.lower_bound(after); touching != barren.end() && touching->second <= through;
+         touching = barren.erase(touching)) {
+        after = std::min(after, touching->second);
+        through = std::max(through, touching->first);
+    }
+    if (barren.size() == rememberedStretches)
+        barren.erase(std::min_element(barren.begin(), barren.end(), [](const auto& left, const auto& right) {
+            return left.first - left.second < right.first - right.second;
+        }));
+    barren[through] = after;
 }
 
 } // namespace waybill

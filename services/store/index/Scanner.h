@@ -16,17 +16,20 @@ public:
 private:
     class Search;
 
-    /// Sequences of a lane between which no name matches a pattern. Messages are only ever added at
-    /// the end, so this stays true, and a reader that repeats its pattern goes on where it was.
-    struct Barren {
-        Sequence after = 0;
-        Sequence through = 0;
-    };
+    /// A lane, and a selector's correlation id, name and pattern.
+    using Sought = std::tuple<LaneId, std::optional<std::string>, std::optional<std::string>,
+                              std::optional<std::string>>;
+
+    /// Stretches in which no message is what was sought, from the last sequence of each to the one before its
+    /// first. Messages are only ever added at the end, so this stays true, and a reader that repeats its
+    /// selector goes on where it was.
+    using Barren = std::map<Sequence, Sequence>;
+    static void add(Barren& barren, Sequence after, Sequence through);
 
     Database& _database;
     MessageTable& _messages;
     SelectorIndex& _index;
-    std::map<std::pair<LaneId, std::string>, Barren> _barren;
+    std::map<Sought, Barren> _barren;
     Siftings _siftings;
 };
 

@@ -16,6 +16,8 @@ struct Sifting {
     std::vector<Sequence> sequences;
     /// The entry to go on from; unset once it is done.
     std::optional<IndexEntry> next;
+    /// False for a stretch where nearly every message has such a term. It then has no sequences.
+    bool helps = true;
 };
 
 /// By run and range.
@@ -31,8 +33,8 @@ public:
     Sequence nextAfter(Sequence sequence);
     /// A larger step with a range that is no help yet.
     void siftOn();
-    /// What making it has cost, in rows that could have been read instead.
-    std::size_t work() const { return _work; }
+    /// What it has cost since the last call, in rows that could have been read instead.
+    std::size_t takeWork();
 
 private:
     struct CommonTerm {
@@ -45,11 +47,13 @@ private:
 
     /// False if the term has more than a few sequences.
     bool keepThoseWith(const IndexEntry& from);
+    Sifting& siftingOf(const Clue& range, Sequence after);
     void sift(const Clue& range, Sifting& sifting, std::size_t entries);
     /// The candidate itself if every clue allows it.
     Sequence raised(Sequence candidate);
 
     Database& _database;
+    Siftings& _siftings;
     const Run& _run;
     /// Those that have all the rare terms; unset if there is no such term.
     std::optional<std::vector<Sequence>> _few;

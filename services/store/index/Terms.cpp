@@ -7,24 +7,29 @@
 namespace waybill {
 namespace {
 
-/// A letter is a byte cut down to the 64 characters from the space to the underscore, without its case.
-constexpr int letterBits = 6;
+/// A letter is a byte without its highest bit.
+constexpr int letterBits = 7;
 constexpr std::size_t termLetters = termBits / letterBits;
-constexpr char firstLetter = ' ';
-constexpr char lastLetter = '_';
+constexpr char firstLetter = '\0';
+constexpr char lastLetter = '\x7F';
 /// A name is read between these. One that has them inside only makes more candidates.
-constexpr char beforeName = '^';
+constexpr char beforeName = '\x01';
 constexpr char afterName = firstLetter;
+
+/// The start of a name is hashed where it is too short for a term. A long one may be rare although each part
+/// of it is common, as in a path, so it is hashed too, every so many letters.
+constexpr std::size_t longestShortStart = termLetters - 2;
+constexpr std::size_t shortestLongStart = 16;
+constexpr std::size_t startStep = 8;
 
 /// More of them would cost more than the candidates that they rule out.
 constexpr std::size_t mostTerms = 16;
 constexpr std::size_t mostRanges = 4;
 
-enum class Field : std::uint8_t { Name, CorrelationId, Id };
+enum class Field : std::uint8_t { Name, StartOfName, CorrelationId, Id };
 
 Term shiftedIn(Term term, char byte) {
-    const auto letter = static_cast<Term>(Poco::Ascii::toUpper(byte) - firstLetter) % (1 << letterBits);
-    return (term << letterBits | letter) % (Term{1} << termBits);
+    return (term << letterBits | static_cast<Term>(byte & lastLetter)) % (Term{1} << termBits);
 }
 
 /// Of the text's first letters, filled up with that one.
@@ -35,11 +40,16 @@ Term termOf(std::string_view text, char filler = firstLetter) {
     return term;
 }
 
-/// It starts with two letters that names seldom have, to stay out of the patterns' ranges.
+/// It starts with the last letter, which keeps it out of the patterns' ranges.
 Term hashOf(Field field, std::string_view value) {
-    static const Term firstHash = termOf("^^");
-    return firstHash +
-           (checksumOf(value) + static_cast<Term>(field)) % (Term{1} << (termBits - 2 * letterBits));
+    constexpr int hashBits = termBits - letterBits;
+    return Term{lastLetter} << hashBits |
+           (checksumOf(value) + static_cast<Term>(field)) % (Term{1} << hashBits);
+}
+
+void addHash(Field field, std::string_view value, std::vector<Clue>& clues) {
+    if (!value.empty())
+        clues.push_back({hashOf(field, value), hashOf(field, value)});
 }
 
 void addClue(std::string_view text, std::vector<Clue>& clues) {
@@ -64,15 +74,19 @@ std::string_view likelyRarestIn(std::string_view pattern) {
 void addCluesOfPattern(std::string_view pattern, std::vector<Clue>& clues) {
     if (const auto rarest = likelyRarestIn(pattern); !rarest.empty())
         addClue(rarest, clues);
-    std::string marked(pattern);
-    if (!pattern.starts_with('*'))
-        marked.insert(marked.begin(), beforeName);
+    const std::size_t start = pattern.find('*');
+    if (start <= longestShortStart || start >= shortestLongStart)
+        addHash(Field::StartOfName,
+                pattern.substr(0, start <= longestShortStart ? start : start - start % startStep), clues);
+
+    std::string marked =
+        start <= longestShortStart ? std::string(pattern.substr(start)) : beforeName + std::string(pattern);
     if (const std::size_t ending = pattern.size() - 1 - pattern.rfind('*'); ending != 0)
         marked.append(termLetters - std::min(ending, termLetters - 1), afterName);
 
-    for (std::size_t start = 0, end = 0; start < marked.size(); start = end + 1) {
-        end = std::min(marked.find('*', start), marked.size());
-        const auto piece = std::string_view(marked).substr(start, end - start);
+    for (std::size_t first = 0, end = 0; first < marked.size(); first = end + 1) {
+        end = std::min(marked.find('*', first), marked.size());
+        const auto piece = std::string_view(marked).substr(first, end - first);
         // The last term of a piece overlaps the one before it, so that it is whole.
         for (std::size_t at = 0; at < piece.size(); at += termLetters)
             addClue(piece.substr(std::min(at, piece.size() - std::min(piece.size(), termLetters))), clues);
@@ -102,6 +116,13 @@ void addTerms(const Message& message, std::vector<Term>& terms) {
     if (name.empty())
         return;
     terms.push_back(hashOf(Field::Name, name));
+    const auto addStart = [&](std::size_t size) {
+        terms.push_back(hashOf(Field::StartOfName, std::string_view(name).substr(0, size)));
+    };
+    for (std::size_t size = 1; size <= std::min(name.size(), longestShortStart); ++size)
+        addStart(size);
+    for (std::size_t size = shortestLongStart; size <= name.size(); size += startStep)
+        addStart(size);
     Term term = terms.emplace_back(termOf(beforeName + name.substr(0, termLetters)));
     for (std::size_t last = termLetters - 1; last < name.size() + termLetters - 1; ++last)
         terms.push_back(term = shiftedIn(term, last < name.size() ? name[last] : afterName));
@@ -109,18 +130,14 @@ void addTerms(const Message& message, std::vector<Term>& terms) {
 
 std::vector<Clue> cluesOf(const Selector& selector) {
     std::vector<Clue> clues;
-    const auto addHash = [&](Field field, std::string_view value) {
-        if (!value.empty())
-            clues.push_back({hashOf(field, value), hashOf(field, value)});
-    };
     if (selector.id)
-        addHash(Field::Id, selector.id->view());
+        addHash(Field::Id, selector.id->view(), clues);
     if (selector.correlationId)
-        addHash(Field::CorrelationId, *selector.correlationId);
+        addHash(Field::CorrelationId, *selector.correlationId, clues);
     if (selector.name)
-        addHash(Field::Name, *selector.name);
+        addHash(Field::Name, *selector.name, clues);
     if (const auto& pattern = selector.namePattern; pattern && pattern->find('*') == std::string::npos)
-        addHash(Field::Name, *pattern);
+        addHash(Field::Name, *pattern, clues);
     else if (pattern)
         addCluesOfPattern(*pattern, clues);
     keepTheBest(clues);

@@ -4,11 +4,11 @@
 
 namespace waybill {
 
-/// What the index finds a message by: eight letters from any place in its name, or a hash of its whole name,
-/// its correlation id or its id. Messages that have a selector's terms are only candidates. Terms are stored,
-/// so another way to make them needs a migration.
+/// What the index finds a message by: seven letters from any place in its name, or a hash of its name, of a
+/// start of that, of its correlation id or of its id. Messages that have a selector's terms are only
+/// candidates. Terms are stored, so another way to make them needs a migration.
 using Term = std::uint64_t;
-inline constexpr int termBits = 48;
+inline constexpr int termBits = 49;
 
 /// Appends them. An id is left out if it leads to the message by its stamp.
 void addTerms(const Message& message, std::vector<Term>& terms);

@@ -16,7 +16,7 @@ class CatalogueTest : public CppUnit::TestFixture {
     static std::size_t stepsToPruneAmong(int lasting) {
         std::size_t steps = 0;
         const Scratch folder;
-        const DiskSpace space(folder.path());
+        DiskSpace space(folder.path());
         Catalogue catalogue(folder.path(), space);
         Database& database = catalogue.database;
         database.transact([&] {

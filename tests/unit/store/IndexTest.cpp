@@ -1,5 +1,6 @@
 #include "services/store/index/RunBuilder.h"
 #include "services/store/index/RunMerger.h"
+#include "services/store/index/Sieve.h"
 #include "tests/support/Expect.h"
 #include "tests/support/Scratch.h"
 
@@ -23,13 +24,15 @@ class IndexTest : public CppUnit::TestFixture {
     CPPUNIT_TEST_SUITE(IndexTest);
     CPPUNIT_TEST(aMatchHasATermOfEachClue);
     CPPUNIT_TEST(theLastDigitsOfANumberAreTheFirstClue);
+    CPPUNIT_TEST(termsAreThoseThatStoresHave);
+    CPPUNIT_TEST(aWideRangeIsSiftedInSlicesAndNotWhereItIsEverywhere);
     CPPUNIT_TEST(aReaderFindsWhatWasWritten);
     CPPUNIT_TEST(mergedRunsHaveTheTermsOfTheirMessages);
     CPPUNIT_TEST_SUITE_END();
 
     void aMatchHasATermOfEachClue() {
         std::mt19937 random(1);
-        const std::string letters("aA0 ^_*\0\xC3\xFF", 10);
+        const std::string letters("aA0\x01\x7F\xAA*\0\x80\xFF", 10);
         for (int round = 0; round < 20'000; ++round) {
             Message message;
             std::string pattern;
@@ -58,7 +61,55 @@ class IndexTest : public CppUnit::TestFixture {
 
     void theLastDigitsOfANumberAreTheFirstClue() {
         CPPUNIT_ASSERT(cluesOf({.namePattern = "INV_20270104_000612345.x*"}).at(0) ==
-                       cluesOf({.namePattern = "*00612345*"}).at(0));
+                       cluesOf({.namePattern = "*0612345*"}).at(0));
+    }
+
+    /// With other terms, the index of an existing store would hide its messages.
+    void termsAreThoseThatStoresHave() {
+        Message message;
+        message.name = "Rechnung M\xC3\xBCller 2027-000123.xml";
+        message.correlationId = "order 7";
+        message.id = MessageId::of(1, 2, 3);
+        std::vector<Term> terms;
+        addTerms(message, terms);
+        std::string text;
+        for (const Term term : std::set(terms.begin(), terms.end()))
+            text += std::to_string(term) + ' ';
+        ASSERT_IS(std::to_string(checksumOf(text)), "14480085858322052878");
+    }
+
+    void aWideRangeIsSiftedInSlicesAndNotWhereItIsEverywhere() {
+        const Scratch folder;
+        Database database(folder.path() / "messages.db");
+        const Run run{1, 0, 2'000'000};
+        RunWriter writer(database, run.id);
+        // Terms below 300 belong to the last thousand messages. Each message has one of the others.
+        for (Term term = 0; term < 300; ++term)
+            for (Sequence sequence = run.through - 999; sequence <= run.through; ++sequence)
+                writer.add({term, sequence});
+        constexpr Sequence others = 500'000;
+        for (Sequence first = 1; first <= others; ++first)
+            for (Sequence sequence = first; sequence <= run.through; sequence += others)
+                writer.add({299 + first, sequence});
+        writer.finish();
+
+        Siftings siftings;
+        std::size_t work = 0;
+        const auto scan = [&](const Clue& range, Sequence after) {
+            Sieve sieve(database, siftings, run, {range}, after);
+            const Sequence next = sieve.nextAfter(after);
+            sieve.siftOn();
+            work += sieve.takeWork();
+            return next;
+        };
+        for (Sequence after = 0; after < 3; ++after)
+            ASSERT_IS(scan({0, 299}, after), after + 1);
+        ASSERT_IS(scan({0, 299}, 3), run.through - 999);
+
+        work = 0;
+        for (Sequence after = 0; after < run.through; after += 4096)
+            ASSERT_IS(scan({300, 299 + others}, after), after + 1);
+        CPPUNIT_ASSERT_LESS(std::size_t{run.through / 4}, work);
     }
 
     void aReaderFindsWhatWasWritten() {
@@ -99,6 +150,9 @@ class IndexTest : public CppUnit::TestFixture {
             }
             CPPUNIT_ASSERT(reader.entry() == RunReader::end);
         }
+
+        database.run("UPDATE index_pages SET entries = substr(entries, 1, length(entries) - 1)");
+        ASSERT_CONTAINS(errorOf([&] { entriesOf(database, 2); }), "the store is damaged");
     }
 
     void mergedRunsHaveTheTermsOfTheirMessages() {

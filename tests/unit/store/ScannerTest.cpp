@@ -30,11 +30,15 @@ class ScannerTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(findsARareNameInADeepLaneInOneScan);
     CPPUNIT_TEST(findsAnyPartOfANameInOneScan);
     CPPUNIT_TEST(findsWhereCommonPartsMeetInOneScan);
+    CPPUNIT_TEST(findsALongStartOfCommonWordsInOneScan);
     CPPUNIT_TEST(siftsAShortCommonPartInSlices);
     CPPUNIT_TEST(mergesTheIndexWhenIdleAndDropsItWithItsMessages);
     CPPUNIT_TEST(aRepeatedPatternGoesOnWhereItWas);
+    CPPUNIT_TEST(aRepeatedCorrelationIdPassesWhatIsGoneOnce);
+    CPPUNIT_TEST(aPatternIsQuickAgainAfterItsMessagesWereDeleted);
     CPPUNIT_TEST(aGlanceReadsOnlyWhatIsInMemory);
     CPPUNIT_TEST(aBurstIsIndexedOnceItEnds);
+    CPPUNIT_TEST(theIndexKeepsUpWithLongNames);
     CPPUNIT_TEST(scansAgreeWithAModel);
     CPPUNIT_TEST_SUITE_END();
 
@@ -77,7 +81,8 @@ class ScannerTest : public CppUnit::TestFixture {
                                                 {longName + '*', longName},
                                                 {"*50000*", "[no-message]"},
                                                 {"*.pdf", "[no-message]"},
-                                                {"*Q*", "[no-message]"}})
+                                                {"*Q*", "[no-message]"},
+                                                {"inv*", "inv!2027_49999.XML"}})
             CPPUNIT_ASSERT_EQUAL_MESSAGE(pattern, std::size_t{1}, scansFor(rig, pattern, name));
     }
 
@@ -88,6 +93,20 @@ class ScannerTest : public CppUnit::TestFixture {
         rig.tidy();
         ASSERT_IS(scansFor(rig, "invoice-*.pdf", "invoice-c.pdf"), 1);
         ASSERT_IS(scansFor(rig, "reminder-*.xml", "[no-message]"), 1);
+        ASSERT_IS(scansFor(rig, "i*f", "invoice-c.pdf"), 1);
+    }
+
+    void findsALongStartOfCommonWordsInOneScan() {
+        Rig rig;
+        const auto nameOf = [](std::size_t number) {
+            std::string name;
+            for (int level = 0; level < 8; ++level, number /= 4)
+                name += std::array{"ant/", "bee/", "cat/", "dog/"}[number % 4];
+            return name;
+        };
+        rig.putMany(60'000, "", [&](Put& put, std::size_t index) { put.envelope.name = nameOf(index); });
+        rig.tidy();
+        ASSERT_IS(scansFor(rig, nameOf(59'000) + '*', nameOf(59'000)), 1);
     }
 
     void siftsAShortCommonPartInSlices() {
@@ -114,7 +133,7 @@ class ScannerTest : public CppUnit::TestFixture {
         rig.close();
         ASSERT_IS(numberIn(rig, "SELECT count(*) FROM index_runs"), 2);
         ASSERT_IS(numberIn(rig, "SELECT count(DISTINCT run) FROM index_pages"), 2);
-        ASSERT_IS(numberIn(rig, "SELECT sum(entries) FROM index_runs"), 70'000 * 5);
+        ASSERT_IS(numberIn(rig, "SELECT sum(entries) FROM index_runs"), 70'000 * 8);
         rig.open();
         ASSERT_IS(rig.sweep({Sweep::Action::Delete, "Q", {.name = "abc"}}).done, 70'000);
         rig.tidy();
@@ -137,6 +156,33 @@ class ScannerTest : public CppUnit::TestFixture {
         scan.after = first;
         scan.isGlance = true;
         ASSERT_IS(store->scan(scan).messages.size(), 1);
+    }
+
+    void aRepeatedCorrelationIdPassesWhatIsGoneOnce() {
+        Rig rig;
+        rig.putMany(30'000, "", [](Put& put, std::size_t index) {
+            put.envelope.correlationId = std::to_string(index % 10);
+            put.envelope.name = index < 29'000 ? "early" : "late";
+        });
+        rig.tidy();
+        const Selector seventh{.correlationId = "7"};
+        ASSERT_IS(rig.sweep({Sweep::Action::Delete, "Q", {.correlationId = "7", .name = "early"}}).done,
+                  2900);
+        ASSERT_IS(nameIn(rig.read({"Q", seventh})), "late");
+        const auto before = rig.store.scans;
+        ASSERT_IS(nameIn(rig.read({"Q", seventh})), "late");
+        ASSERT_IS(rig.store.scans - before, 1);
+    }
+
+    void aPatternIsQuickAgainAfterItsMessagesWereDeleted() {
+        Rig rig;
+        rig.putMany(40'000, "", [](Put& put, std::size_t index) {
+            put.envelope.name = index % 2 == 0 ? "a.xml" : "b.pdf";
+        });
+        rig.tidy();
+        ASSERT_IS(rig.sweep({Sweep::Action::Delete, "Q", {.namePattern = "a*"}}).done, 20'000);
+        scansFor(rig, "a*", "[no-message]");
+        ASSERT_IS(scansFor(rig, "a*", "[no-message]"), 1);
     }
 
     void aGlanceReadsOnlyWhatIsInMemory() {
@@ -176,6 +222,23 @@ class ScannerTest : public CppUnit::TestFixture {
         const auto before = rig.store.scans;
         ASSERT_IS(nameIn(rig.read({"Q", {.name = "rare"}})), "rare");
         ASSERT_IS(rig.store.scans - before, 1);
+    }
+
+    void theIndexKeepsUpWithLongNames() {
+        Rig rig;
+        constexpr std::int64_t count = 60'000;
+        for (std::int64_t put = 0; put < count; put += 200) {
+            rig.clock.advance(second / 10);
+            rig.putMany(200,
+                        std::string(100, 'x') +
+                            "-0123456789-abcdefghijklmnopqrstuvwxyz-0123456789-ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
+        }
+        rig.close();
+        const auto behind =
+            numberIn(rig, "SELECT count(*) FROM messages WHERE key % (1 << 44) > (SELECT max(through) "
+                          "FROM index_runs)");
+        // Indexing begins at 32,768.
+        CPPUNIT_ASSERT_LESS(std::int64_t{36'000}, behind);
     }
 
     /// Whatever part of a lane the index covers at the moment, a scan finds what a plain list has.
