@@ -56,6 +56,7 @@ DROP TABLE index_entries;
 DELETE FROM index_runs;
 
 CREATE TABLE index_pages (
+    key INTEGER PRIMARY KEY,
     run INTEGER NOT NULL, term INTEGER NOT NULL, sequence INTEGER NOT NULL, entries BLOB NOT NULL);
 CREATE INDEX index_pages_by_last_entry ON index_pages (run, term, sequence);)",
 };

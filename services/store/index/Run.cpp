@@ -2,6 +2,8 @@
 
 #include "services/queue/Damage.h"
 
+#include <algorithm>
+
 // A page is a row of groups. A group is its last term, its last sequence and a text of entries, so a reader
 // can pass over it. An entry is written against the one before it in the page: with the same term, as twice
 // the step of the sequence; otherwise as twice the step of the term plus one, and the XOR of the sequences.
@@ -11,6 +13,17 @@ namespace {
 constexpr std::size_t groupBytes = 256;
 /// With one more group, the row still fits in a page of the database.
 constexpr std::size_t pageBytes = Database::pageSize - groupBytes - 128;
+
+/// A page's key is that of its run and its last term, or the next one after those in use. So most pages are
+/// found by their key, which takes half as long as the way through the table's index.
+constexpr int keyBitsOfRun = 20;
+constexpr int keyBitsOfTerm = 42;
+
+std::int64_t keyOf(std::int64_t run, Term term) {
+    // The spare bit leaves room for pages whose key is taken.
+    return (run % (1 << keyBitsOfRun)) << (keyBitsOfTerm + 1) |
+           static_cast<std::int64_t>(term >> (termBits - keyBitsOfTerm));
+}
 
 [[noreturn]] void damaged(const FormatError& error) {
     throw StoreDamaged(std::string("the store is damaged: in a page of the index, ") + error.what());
@@ -39,27 +52,40 @@ void RunWriter::endGroup() {
 
 void RunWriter::finish() {
     endGroup();
-    if (!_page.empty())
-        _database.run("INSERT INTO index_pages VALUES (?, ?, ?, ?)", _run, _last.term, _last.sequence, _page);
+    if (_page.empty())
+        return;
+    const auto lastKey = _database.number("SELECT max(key) FROM index_pages WHERE key <= ?",
+                                          keyOf(_run, 0) | ((std::int64_t{2} << keyBitsOfTerm) - 1));
+    _database.run("INSERT INTO index_pages VALUES (?, ?, ?, ?, ?)",
+                  std::max(keyOf(_run, _last.term), lastKey + 1), _run, _last.term, _last.sequence, _page);
     _page.clear();
     _last = {};
 }
 
 RunReader::RunReader(Database& database, std::int64_t run, const IndexEntry& from)
     : _database(database), _run(run) {
-    loadPageWith(from);
+    // All of the run's earlier pages end with lesser terms.
+    if (auto page = _database.query("SELECT term, sequence, entries, run FROM index_pages WHERE key >= ?",
+                                    keyOf(run, from.term));
+        page.next() && page.number(3) == run && IndexEntry{page.count(0), page.count(1)} >= from)
+        take(page);
+    else
+        loadPageWith(from);
     skipTo(from);
 }
 
 void RunReader::loadPageWith(const IndexEntry& wanted) {
-    auto page = _database.query("SELECT term, sequence, entries FROM index_pages WHERE run = ? AND "
-                                "(term, sequence) >= (?, ?) ORDER BY term, sequence",
-                                _run, wanted.term, wanted.sequence);
-    ++_pagesRead;
-    if (!page.next()) {
+    if (auto page = _database.query("SELECT term, sequence, entries FROM index_pages WHERE run = ? AND "
+                                    "(term, sequence) >= (?, ?) ORDER BY term, sequence",
+                                    _run, wanted.term, wanted.sequence);
+        page.next())
+        take(page);
+    else
         _entry = _lastOfPage = end;
-        return;
-    }
+}
+
+void RunReader::take(const Query& page) {
+    ++_pagesRead;
     _lastOfPage = {page.count(0), page.count(1)};
     _groups = Decoder(_page = page.blob(2));
     _lastOfGroup = {};

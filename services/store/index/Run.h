@@ -62,6 +62,7 @@ public:
 
 private:
     void loadPageWith(const IndexEntry& wanted);
+    void take(const Query& page);
     void enterGroup();
 
     Database& _database;

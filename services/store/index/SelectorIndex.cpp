@@ -304,8 +304,8 @@ void SelectorIndex::erase() {
     bool more = false;
     _database.transact([&] {
         _database.run(
-            "DELETE FROM index_pages WHERE rowid IN (SELECT rowid FROM index_pages WHERE run = ? LIMIT ?)",
-            run, pagesPerSlice);
+            "DELETE FROM index_pages WHERE key IN (SELECT key FROM index_pages WHERE run = ? LIMIT ?)", run,
+            pagesPerSlice);
         more = _database.number("SELECT 1 FROM index_pages WHERE run = ?", run) != 0;
         if (!more)
             _database.run("DELETE FROM index_runs WHERE id = ?", run);

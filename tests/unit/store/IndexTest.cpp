@@ -123,7 +123,8 @@ class IndexTest : public CppUnit::TestFixture {
         std::set<IndexEntry> entries{{RunReader::end.term - 1, 1}};
         while (entries.size() < 50'000)
             entries.insert(anyEntry());
-        for (const std::int64_t run : {1, 2, 3}) {
+        // Two of them want the same keys.
+        for (const std::int64_t run : {1, 2, 3, 2 + (1 << 20)}) {
             RunWriter writer(database, run);
             for (const IndexEntry& entry : entries) {
                 writer.add(entry);
@@ -138,7 +139,7 @@ class IndexTest : public CppUnit::TestFixture {
 
         for (int round = 0; round < 200; ++round) {
             IndexEntry wanted = anyEntry();
-            RunReader reader(database, 2, wanted);
+            RunReader reader(database, 2 + (round % 2 << 20), wanted);
             for (auto expected = entries.lower_bound(wanted); expected != entries.end();) {
                 CPPUNIT_ASSERT(reader.entry() == *expected);
                 for (auto steps = random() % (std::size_t{1} << random() % 14);
