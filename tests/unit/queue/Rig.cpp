@@ -114,6 +114,11 @@ void Rig::tidy() {
     }
 }
 
+void Rig::awaitBackground() {
+    // Any read waits for it.
+    _store->lanes();
+}
+
 Receipt Rig::put(Put put) {
     validate(put);
     return await<Receipt>(*this, [&](const auto& handler) { _engine->put(std::move(put), handler); });

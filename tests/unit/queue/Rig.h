@@ -61,6 +61,8 @@ public:
     void advance(Millis time);
     /// Lets the store do all its housekeeping.
     void tidy();
+    /// Waits for the store's background thread, so that what it has done does not depend on the scheduler.
+    void awaitBackground();
 
     // Each of these works until its answer has come.
 

@@ -209,9 +209,10 @@ class ScannerTest : public CppUnit::TestFixture {
 
     void aBurstIsIndexedOnceItEnds() {
         Rig rig;
-        for (int round = 0; round < 8; ++round) {
-            rig.clock.advance(second / 10);
-            rig.putMany(5000, "common");
+        for (int round = 0; round < 40; ++round) {
+            rig.clock.advance(second / 50);
+            rig.putMany(1000, "common");
+            rig.awaitBackground();
         }
         rig.put("rare");
         rig.close();
@@ -232,6 +233,7 @@ class ScannerTest : public CppUnit::TestFixture {
             rig.putMany(200,
                         std::string(100, 'x') +
                             "-0123456789-abcdefghijklmnopqrstuvwxyz-0123456789-ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
+            rig.awaitBackground();
         }
         rig.close();
         const auto behind =
