@@ -20,6 +20,7 @@ struct IndexEntry {
     Term term = 0;
     Sequence sequence = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the compiler writes the 0
     auto operator<=>(const IndexEntry&) const = default;
 };
 

@@ -101,8 +101,10 @@ void keepTheBest(std::vector<Clue>& clues) {
         std::count_if(clues.begin(), clues.end(), [](const Clue& clue) { return !clue.isRange(); }));
     clues.resize(std::min(clues.size(), terms + mostRanges));
     // Long names most often differ near an end.
-    if (const auto middle = clues.begin() + std::min(terms, mostTerms) / 2; terms > mostTerms)
+    if (terms > mostTerms) {
+        const auto middle = clues.begin() + mostTerms / 2;
         clues.erase(middle, middle + static_cast<std::ptrdiff_t>(terms - mostTerms));
+    }
 }
 
 } // namespace

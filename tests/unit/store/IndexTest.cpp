@@ -39,12 +39,15 @@ class IndexTest : public CppUnit::TestFixture {
             const auto starEvery = 2 + random() % 100;
             for (auto size = 1 + random() % (round % 50 == 0 ? 1000 : 30); size > 0; --size) {
                 const char letter =
-                    random() % 4 == 0 ? letters[random() % letters.size()] : 'b' + random() % 9;
+                    random() % 4 == 0 ? letters[random() % letters.size()] : "bcdefghij"[random() % 9];
                 message.name += letter;
                 pattern +=
                     random() % starEvery == 0 ? std::string(1 + random() % 2, '*') : std::string{letter};
             }
-            pattern = (random() % 3 == 0 ? "*" : "") + pattern + (random() % 3 == 0 ? "*" : "");
+            if (random() % 3 == 0)
+                pattern.insert(pattern.begin(), '*');
+            if (random() % 3 == 0)
+                pattern += '*';
             CPPUNIT_ASSERT(matchesPattern(pattern, message.name));
 
             std::vector<Term> terms;
