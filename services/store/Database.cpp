@@ -97,11 +97,10 @@ Database::Database(const std::filesystem::path& file, PageSalvage& salvage) {
 Database::Database(const std::filesystem::path& file) {
     open(file);
     // An exclusive lock spares each commit its locking calls. Debian's build would write zeros over freed
-    // pages.
-    execute(_handle,
-            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
-            "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = " +
-                std::to_string(keptLogBytes));
+    // pages. Until the file has its log, anything below FULL lets a torn rollback journal be played back.
+    execute(_handle, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+                     "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = " +
+                         std::to_string(keptLogBytes));
     // This hook replaces the automatic checkpoint, which runs inside a commit and hides its errors.
     sqlite3_wal_hook(
         _handle,
@@ -150,7 +149,7 @@ void Database::migrate(std::size_t version) {
         sqlite3_file_control(_handle, "main", SQLITE_FCNTL_RESERVE_BYTES, &reserved);
         execute(_handle, "PRAGMA auto_vacuum = INCREMENTAL");
     }
-    execute(_handle, "PRAGMA journal_mode = WAL");
+    execute(_handle, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
 
     for (auto step = version; step < migrations.size(); ++step) {
         transactDurably([&] {

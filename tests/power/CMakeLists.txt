@@ -12,6 +12,6 @@ add_dependencies(waybill-test-disk disk-layer)
 waybill_add_suite(power
     SOURCES Audit.cpp IoErrorTest.cpp LayerTest.cpp Load.cpp Pair.cpp PowerCutTest.cpp ShutdownTest.cpp Trial.cpp
             ../rest/RestSite.cpp ../stomp/StompSite.cpp
-    LIBRARIES waybill-auth waybill-test-disk waybill-test-proxy waybill-test-traffic)
+    LIBRARIES waybill-auth waybill-store waybill-test-disk waybill-test-proxy waybill-test-traffic)
 
 add_subdirectory(soak)

@@ -1,3 +1,4 @@
+#include "services/store/Database.h"
 #include "tests/power/Audit.h"
 #include "tests/power/Trial.h"
 #include "tests/support/Expect.h"
@@ -22,6 +23,7 @@ class PowerCutTest : public CppUnit::TestFixture {
     CPPUNIT_TEST(norDoesACutDuringTheRecoveryFromOne);
     CPPUNIT_TEST(whatARestartFindsInThePageCacheIsSyncedBeforeItIsReliedOn);
     CPPUNIT_TEST(aFirstStartCanBeCutOrKilledAnywhere);
+    CPPUNIT_TEST(aNewDatabaseOpensHoweverItsFirstWritesAreTorn);
     CPPUNIT_TEST(aFolderThatAKillLeftUnsyncedIsSyncedBeforeItsUse);
     CPPUNIT_TEST(aRestoreLeavesTheOldStoreOrTheNew);
     CPPUNIT_TEST(aRepairLosesNothingWhereverItIsCut);
@@ -79,6 +81,28 @@ private:
             first.replay(first.choosePoints(4, trial.random), [&](const Moment& killed) {
                 trial.assertKept(trial.record(killed, 2).end().afterWorstCut());
                 ++_cuts;
+            });
+        }
+    }
+
+    /// Until a database has its log, SQLite uses a rollback journal. Few cuts tear that badly.
+    void aNewDatabaseOpensHoweverItsFirstWritesAreTorn() {
+        for (const unsigned seed : seeds()) {
+            Trial trial(seed);
+            const Recording first = trial.record(trial.blank(), 0);
+            const auto sorts = first.sorts();
+            std::multiset<std::size_t> points;
+            for (const std::string suffix : {"", "-journal", "-wal"})
+                for (const auto place : sorts.at(sortOf(Call::SyncEnd, "office/data/messages.db" + suffix)))
+                    points.insert(place);
+            first.replay(points, [&](const Moment& moment) {
+                for (int round = 0; round < 200; ++round, ++_cuts) {
+                    moment.disk.afterCut(trial.random).mount(trial.pair.root);
+                    const auto data = trial.pair.office.home / "data";
+                    create_directories(data);
+                    const std::string error = errorOf([&] { Database(data / "messages.db").checkpoint(); });
+                    CPPUNIT_ASSERT_MESSAGE(moment.story + ": " + error, error.empty());
+                }
             });
         }
     }
