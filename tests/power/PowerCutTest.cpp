@@ -90,13 +90,9 @@ private:
         for (const unsigned seed : seeds()) {
             Trial trial(seed);
             const Recording first = trial.record(trial.blank(), 0);
-            const auto sorts = first.sorts();
-            std::multiset<std::size_t> points;
-            for (const std::string suffix : {"", "-journal", "-wal"})
-                for (const auto place : sorts.at(sortOf(Call::SyncEnd, "office/data/messages.db" + suffix)))
-                    points.insert(place);
-            first.replay(points, [&](const Moment& moment) {
-                for (int round = 0; round < 200; ++round, ++_cuts) {
+            const auto syncs = first.sorts().at(sortOf(Call::SyncEnd, "office/data/messages.db-journal"));
+            first.replay({syncs.begin(), syncs.end()}, [&](const Moment& moment) {
+                for (int round = 0; round < 2000; ++round, ++_cuts) {
                     moment.disk.afterCut(trial.random).mount(trial.pair.root);
                     const auto data = trial.pair.office.home / "data";
                     create_directories(data);
