@@ -3,10 +3,13 @@
 #include "tests/bench/Report.h"
 #include "tests/bench/Scenarios.h"
 
+#include <Poco/File.h>
+#include <Poco/SharedMemory.h>
 #include <fcntl.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 #include <array>
+#include <optional>
 #include <span>
 
 namespace waybill::bench {
@@ -26,6 +29,8 @@ struct Comparison {
     std::string request;
     Cache cache = Cache::Warm;
     std::array<Samples, 2> latencies;
+    /// Of the gets from the deep queue; empty for other requests.
+    std::optional<double> shareFromDisk;
 
     double ratio() const { return latencies[Deep].median() / latencies[Shallow].median(); }
 };
@@ -38,19 +43,24 @@ void interleave(std::uint64_t samples, const std::function<void(std::size_t side
     }
 }
 
-/// The kernel may have dropped any part of a large store, which would make the figures a matter of luck.
-void setPageCache(const WaybillServer& server, Cache state) {
-    std::vector<char> buffer(1 << 20);
+/// Some hosts drop clean pages within seconds, so a warm store stays locked in memory while the result lives.
+/// A user who may not lock that much sees the effect in the share of gets that read the disk.
+std::vector<Poco::SharedMemory> setPageCache(const WaybillServer& server, Cache state) {
+    std::vector<Poco::SharedMemory> mappings;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(server.data())) {
-        if (!entry.is_regular_file())
+        if (!entry.is_regular_file() || entry.file_size() == 0)
             continue;
-        const Descriptor file(::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC), "opening the store");
-        if (state == Cache::Cold)
+        if (state == Cache::Cold) {
+            const Descriptor file(::open(entry.path().c_str(), O_RDONLY | O_CLOEXEC), "opening the store");
             ::posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
-        else
-            while (::read(file.get(), buffer.data(), buffer.size()) > 0) {
-            }
+        } else {
+            const auto& file =
+                mappings.emplace_back(Poco::File(entry.path().string()), Poco::SharedMemory::AM_READ);
+            ::madvise(file.begin(), file.end() - file.begin(), MADV_POPULATE_READ);
+            ::mlock(file.begin(), file.end() - file.begin());
+        }
     }
+    return mappings;
 }
 
 struct Get {
@@ -74,7 +84,8 @@ void compareGets(const Queues& queues, std::span<const Get> kinds, Cache cache, 
     for (const Get& get : kinds)
         comparisons.insert(comparisons.end(),
                            {{get.request, cache}, {get.request + std::string(", with its DELETE"), cache}});
-    setPageCache(queues[Deep]->server(), cache);
+    const auto lockedStore = setPageCache(queues[Deep]->server(), cache);
+    std::vector<double> diskReads(kinds.size());
     for (std::uint64_t sample = 0; sample < samples; sample += 2) {
         for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
             interleave(2, [&](std::size_t side) {
@@ -82,8 +93,14 @@ void compareGets(const Queues& queues, std::span<const Get> kinds, Cache cache, 
                 comparisons[first + 2 * kind].latencies[side].add(timings.get);
                 comparisons[first + 2 * kind + 1].latencies[side].add(timings.getAndDelete);
                 put.latencies[side].add(timings.put);
+                if (side == Deep && timings.readDisk)
+                    ++diskReads[kind];
             });
         }
+    }
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+        Comparison& get = comparisons[first + 2 * kind];
+        get.shareFromDisk = diskReads[kind] / static_cast<double>(get.latencies[Deep].count());
     }
 }
 
@@ -141,11 +158,12 @@ void runWith(KnownQueue::Names names, const Options& options) {
     targets.atMost("Peak resident memory", static_cast<double>(server.peakResidentBytes()), 64e6,
                    unit::megabytes);
     targets.atMost("Slowest restart", restarts[Deep].highest(), 0.5, unit::milliseconds);
-    Table latencies(
-        {"Request", "Queue of " + show(shallowDepth), "Queue of " + show(options.backlog), "Ratio"});
+    Table latencies({"Request", "Queue of " + show(shallowDepth), "Queue of " + show(options.backlog),
+                     "Ratio", "Read the disk"});
     for (const Comparison& comparison : comparisons) {
         latencies.add({comparison.request, showLatency(comparison.latencies[Shallow]),
-                       showLatency(comparison.latencies[Deep]), show(comparison.ratio(), unit::ratio)});
+                       showLatency(comparison.latencies[Deep]), show(comparison.ratio(), unit::ratio),
+                       comparison.shareFromDisk ? show(*comparison.shareFromDisk, unit::percent) : ""});
         // One read from the disk takes longer than a whole get from the short queue, which is in memory.
         if (comparison.cache == Cache::Warm)
             targets.atMost("Slowdown of " + comparison.request, comparison.ratio(), 2, unit::ratio);

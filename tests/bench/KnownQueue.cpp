@@ -3,6 +3,8 @@
 #include "tests/bench/Content.h"
 #include "tests/bench/Report.h"
 
+#include <utility>
+
 namespace waybill::bench {
 
 namespace {
@@ -62,6 +64,9 @@ KnownQueue::Timings KnownQueue::replace(Selection selection) {
     check(reply.body == bodyOf(wanted.number, _bodySize), target + " gave " +
                                                               reply.header("Content-Location") +
                                                               " without the body of " + name(wanted.number));
+
+    const std::uint64_t bytesRead = _server.process().bytesReadFromDisk();
+    timings.readDisk = std::exchange(_bytesReadFromDisk, bytesRead) != bytesRead;
 
     _deleted.insert(wanted.number);
     _candidates.erase(wanted.number);

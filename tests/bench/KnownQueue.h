@@ -21,6 +21,8 @@ public:
         double get = 0;
         double getAndDelete = 0;
         double put = 0;
+        /// Whether the server has read the disk since the DELETE before.
+        bool readDisk = false;
     };
 
     /// `samples` is how often each selection may be used.
@@ -67,6 +69,7 @@ private:
     std::uint64_t _initialDepth;
     std::uint64_t _nextNumber;
     std::uint64_t _oldest = 0;
+    std::uint64_t _bytesReadFromDisk = 0;
     std::set<std::uint64_t> _deleted;
     std::set<std::uint64_t> _rare;
     /// The ids of messages at even distances through the queue, from which the selections draw.

@@ -140,15 +140,19 @@ void Process::awaitOutput(std::string_view text, std::chrono::seconds limit) con
 }
 
 std::uint64_t Process::residentBytes() const {
-    return statusField("VmRSS") * 1024;
+    return procField("status", "VmRSS") * 1024;
 }
 
 std::uint64_t Process::peakResidentBytes() const {
-    return statusField("VmHWM") * 1024;
+    return procField("status", "VmHWM") * 1024;
 }
 
 std::uint64_t Process::threadCount() const {
-    return statusField("Threads");
+    return procField("status", "Threads");
+}
+
+std::uint64_t Process::bytesReadFromDisk() const {
+    return procField("io", "read_bytes");
 }
 
 std::chrono::nanoseconds Process::cpuTime() const {
@@ -160,12 +164,12 @@ std::chrono::nanoseconds Process::cpuTime() const {
     return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-std::uint64_t Process::statusField(const std::string& name) const {
-    const std::string status = readFile("/proc/" + std::to_string(_pid) + "/status");
-    const auto line = status.find('\n' + name + ':');
+std::uint64_t Process::procField(const std::string& file, const std::string& name) const {
+    const std::string fields = readFile("/proc/" + std::to_string(_pid) + '/' + file);
+    const auto line = fields.find('\n' + name + ':');
     if (!running() || line == std::string::npos)
         throw std::runtime_error(_program + " has ended; its output:\n" + output());
-    return std::stoull(status.substr(line + name.size() + 2));
+    return std::stoull(fields.substr(line + name.size() + 2));
 }
 
 } // namespace waybill::test

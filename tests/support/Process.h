@@ -47,11 +47,13 @@ public:
     std::uint64_t residentBytes() const;
     std::uint64_t peakResidentBytes() const;
     std::uint64_t threadCount() const;
+    /// What the page cache served does not count.
+    std::uint64_t bytesReadFromDisk() const;
     /// In user and kernel mode, of all its threads.
     std::chrono::nanoseconds cpuTime() const;
 
 private:
-    std::uint64_t statusField(const std::string& name) const;
+    std::uint64_t procField(const std::string& file, const std::string& name) const;
 
     std::string _program;
     std::filesystem::path _outputFile;
